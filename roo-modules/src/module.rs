@@ -1,6 +1,6 @@
 //! What users implement: modules, which work on events, and sources, which make them.
 
-use roo_scribes::store::Records;
+use roo_store::Records;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 

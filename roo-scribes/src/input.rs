@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::store::{KeyReader, Pairing, Partner, Stream};
 use crate::{BranchInput, Error, ErrorKind, Event, Result, Scribe, Wanted};
+use roo_store::{KeyReader, Pairing, Partner, Stream};
 
 /// Names an input scribe of a [`ConversionManager`](crate::ConversionManager).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -43,7 +43,7 @@ mod input;
 mod manager;
 mod output;
 mod scribes;
-pub mod store;
+
 mod wanted;
 mod warnings;
 
@@ -52,11 +52,11 @@ pub use hdf5_back::{Compression, Error, ErrorKind, Options, Pool, Result};
 pub use input::ScribeId;
 pub use manager::ConversionManager;
 pub use output::{FileReport, StreamId, StreamReport};
+pub use roo_store::{self as store, EventFile};
 pub use scribes::{
     BranchInput, BranchOutput, ClonesScribe, ClonesVectorScribe, CompositeScribe, DefScribe, ListScribe,
     ListView, Placement, Scribe, SyncScribe, View, ViewScribe,
 };
-pub use store::EventFile;
 pub use warnings::Warnings;
 // For `roo-modules`.
 #[doc(hidden)]

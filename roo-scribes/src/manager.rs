@@ -4,8 +4,8 @@ use std::path::Path;
 
 use crate::input::Input;
 use crate::output::Output;
-use crate::store::{Records, Stream};
 use crate::{ErrorKind, Event, EventFile, FileReport, Options, Result, Scribe, ScribeId, StreamId, Wanted};
+use roo_store::{Records, Stream};
 
 /// Holds the scribes and the streams of a job. The [crate's page](crate) has an example.
 ///

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use hdf5_back::{Context, SealedFile};
 
-use crate::store::{Lineage, NewEventFile, NewStream, Records};
 use crate::{BranchOutput, Compression, Error, ErrorKind, Event, Options, Result, Scribe};
+use roo_store::{Lineage, NewEventFile, NewStream, Records};
 
 /// Names an output stream of a [`ConversionManager`](crate::ConversionManager).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

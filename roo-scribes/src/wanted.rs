@@ -1,7 +1,7 @@
 //! Lets another thread open the branches of the next file, while the scribes are still at work on this one.
 
-use crate::store::Stream;
 use crate::{Placement, Scribe};
+use roo_store::Stream;
 
 /// The branch that an input scribe reads. Unlike the scribe, it can go to another thread.
 #[derive(Clone)]

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use hdf5_back::{Array, Error, Pool, Task, Type, json};
-use roo_scribes::EventFile;
-use roo_scribes::store::Stream;
+use roo_store::EventFile;
+use roo_store::Stream;
 
 use crate::Threads;
 use crate::blocks::{self, Blocks};

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use hdf5_back::{Layout, Options, Pool};
 use indicatif::DecimalBytes;
-use roo_scribes::EventFile;
-use roo_scribes::store::{Branch, JobRecord, Stream};
+use roo_store::EventFile;
+use roo_store::{Branch, JobRecord, Stream};
 use serde::Serialize;
 
 use crate::tables::Tables;

@@ -1,4 +1,4 @@
-//! The programs that roo is compared with. Each has its sources in `roo-bench/peers/NAME`, with a script that
+//! The programs that roo is compared with. Each has its sources in `checks/bench/peers/NAME`, with a script that
 //! builds them in a conda-forge environment: `target/peers/NAME`, or `NAME` in the folder that `ROO_PEERS` names.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -29,7 +29,7 @@ pub struct Peer {
 
 impl Peer {
     pub fn sources(&self) -> PathBuf {
-        Path::new("roo-bench/peers").join(self.name)
+        Path::new("checks/bench/peers").join(self.name)
     }
 
     /// Builds the peer, unless it has been built from today's sources.

@@ -15,7 +15,7 @@ use crate::shell::Run;
 use crate::workspace::{Workspace, cargo};
 
 /// Each folder in it holds the files of one released format.
-const FROZEN: &str = "frozen";
+const FROZEN: &str = "checks/frozen";
 
 /// The folder of such a set that holds the files of the check class.
 const SCRIBES: &str = "scribes";
@@ -30,7 +30,7 @@ pub struct Options {
     /// Take what the programs print as the expected output. Frozen files are still only compared
     #[arg(long)]
     bless: bool,
-    /// First write the frozen files of a new format version, in frozen/SET, such as `format-2`
+    /// First write the frozen files of a new format version, in checks/frozen/SET, such as `format-2`
     #[arg(long, value_name = "SET")]
     freeze: Option<String>,
     /// Run the programs as they were last built

@@ -162,8 +162,8 @@ fn a_file_of_a_newer_format_is_refused_by_name() {
 fn one_job_reads_frozen_files_of_every_version_scribe_and_split_mode() {
     let package = Path::new(env!("CARGO_MANIFEST_DIR"));
     let folder = Folder::new();
-    std::os::unix::fs::symlink(package.join("../frozen"), folder.path("frozen")).unwrap();
-    let sets = fs::read_dir(package.join("../frozen")).unwrap().count();
+    std::os::unix::fs::symlink(package.join("../checks/frozen"), folder.path("frozen")).unwrap();
+    let sets = fs::read_dir(package.join("../checks/frozen")).unwrap().count();
     let events = |version| {
         let text = fs::read_to_string(package.join(format!("expected/v{version}.txt"))).unwrap();
         text.split_inclusive('\n').filter(|line| !line.starts_with("run")).collect::<String>()

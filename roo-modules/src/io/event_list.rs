@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 use roo_scribes::Warnings;
-use roo_scribes::store::{Key, KeyReader, Stream};
+use roo_store::{Key, KeyReader, Stream};
 
 use super::list_file::{self, Line, SEPARATORS};
 use crate::terminal::counted;

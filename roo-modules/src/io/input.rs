@@ -7,8 +7,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use hdf5_back::{Overwritten, Task};
-use roo_scribes::store::{KeyReader, Stream};
 use roo_scribes::{ConversionManager, EventFile, Options, Wanted};
+use roo_store::{KeyReader, Stream};
 
 use super::NewEventList;
 use crate::{Context, Entries, Event, InputSetup, Result, SelectAll, Selector, bail, ensure};

@@ -5,7 +5,7 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use hdf5_back::{PartialFile, SealedFile};
-use roo_scribes::store::{KeyReader, Stream};
+use roo_store::{KeyReader, Stream};
 
 use super::event_list::integer_names;
 use crate::{Context, Result};

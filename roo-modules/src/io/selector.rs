@@ -4,7 +4,7 @@ use std::path::Path;
 
 use hdf5_back::expr::Expr;
 use roo_scribes::Warnings;
-use roo_scribes::store::{Joined, Stream};
+use roo_store::{Joined, Stream};
 
 use crate::Result;
 

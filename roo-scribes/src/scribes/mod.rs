@@ -13,8 +13,8 @@ use roo_utils::Reuse;
 pub use sync::SyncScribe;
 pub use view::{ListView, View, ViewScribe};
 
-use crate::store::{Branch, Keys, NewBranch, NewStream, Shape};
 use crate::{Event, Result};
+use roo_store::{Branch, Keys, NewBranch, NewStream, Shape};
 
 /// What the conversion manager needs of a scribe.
 ///

@@ -7,8 +7,8 @@ use roo_utils::{Class, Origin, Registry, Reuse};
 
 use super::{BranchInput, Conversion, is_permutation};
 use crate::event::Handle;
-use crate::store::{Branch, BranchClass, Shape};
 use crate::{ErrorKind, Event, Result};
+use roo_store::{Branch, BranchClass, Shape};
 
 /// Single objects that are read together. One at a time, each would wait for as many cache lines as it has columns.
 const AHEAD: u64 = 64;

@@ -3,8 +3,8 @@
 use std::hash::{Hash, Hasher};
 
 use super::{BranchInput, BranchOutput, DefScribe, Placement, Scribe};
-use crate::store::{Branch, Key, Keys, NewStream};
 use crate::{Event, Result};
+use roo_store::{Branch, Key, Keys, NewStream};
 
 /// Converts a single `T`, such as an event ID, that goes to every output stream.
 ///

@@ -7,8 +7,8 @@ use serde::de::DeserializeOwned;
 
 use super::{BranchInput, BranchOutput, Placement, Scribe};
 use crate::event::Handle;
-use crate::store::{Branch, NewStream};
 use crate::{ErrorKind, Event, Result};
+use roo_store::{Branch, NewStream};
 
 /// Reads each entry of a branch as a single `V`. A struct names the fields it wants; other columns are not touched.
 pub type View<V> = ViewScribe<V, false>;

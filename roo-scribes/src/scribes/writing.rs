@@ -7,8 +7,8 @@ use roo_utils::{Class, Origin, Registry, Reuse};
 
 use super::{BranchOutput, Conversion, Placement, is_permutation};
 use crate::event::Handle;
-use crate::store::{BranchClass, NewBranch, NewStream, Shape};
 use crate::{ErrorKind, Event, Result};
+use roo_store::{BranchClass, NewBranch, NewStream, Shape};
 
 pub(super) struct ClassOutput<T> {
     collection: Handle<T>,

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use hdf5_back::{Compression, Context, Options, Overwritten};
-use roo_scribes::EventFile;
-use roo_scribes::store::{Lineage, Records, Stream};
+use roo_store::EventFile;
+use roo_store::{Lineage, Records, Stream};
 
 pub use outline::{Outline, OutputStream, compare_members, compare_text};
 

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use hdf5_back::{Field, Layout, Storage, Type};
 use indexmap::IndexMap;
-use roo_scribes::store::{BranchClass, NewBranch, NewEventFile, NewStream, Stream};
+use roo_store::{BranchClass, NewBranch, NewEventFile, NewStream, Stream};
 
 /// Some streams and branches, without their entries. It keeps no file open.
 pub struct Outline {

@@ -4,8 +4,8 @@ use anyhow::Result;
 use hdf5_back::expr::{Expr, NumberColumn};
 use hdf5_back::{Array, Context, Hdf5Back, QueryableBackend, Scalar, Type};
 use roo_modules::terminal::progress_bar;
-use roo_scribes::EventFile;
-use roo_scribes::store::{Joined, Stream};
+use roo_store::EventFile;
+use roo_store::{Joined, Stream};
 
 use super::Arguments;
 use super::bins::Kind;

@@ -7,7 +7,7 @@ use std::ops::Range;
 use anyhow::{Result, bail};
 use hdf5_back::{Array, Pool, Storage};
 use indicatif::ProgressBar;
-use roo_scribes::store::{Lineage, NewBranch, NewEventFile, NewStream};
+use roo_store::{Lineage, NewBranch, NewEventFile, NewStream};
 use roo_utils::Origin;
 
 use super::collections::has_lengths;

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use hdf5_back::{Options, Overwritten};
 use roo_modules::terminal::progress_bar;
-use roo_scribes::store::{NewEventFile, Records};
+use roo_store::{NewEventFile, Records};
 use root_reader::{Cause, RootFile};
 
 use crate::Threads;

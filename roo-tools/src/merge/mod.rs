@@ -7,8 +7,8 @@ use std::path::Path;
 use anyhow::Result;
 use hdf5_back::{File, Options};
 use roo_modules::terminal::progress_bar;
-use roo_scribes::EventFile;
-use roo_scribes::store::NewEventFile;
+use roo_store::EventFile;
+use roo_store::NewEventFile;
 
 use crate::combine::{Files, Outline, OutputStream, Survey};
 

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, ensure};
 use hdf5_back::Error;
-use roo_scribes::EventFile;
-use roo_scribes::store::Stream;
+use roo_store::EventFile;
+use roo_store::Stream;
 
 use crate::pattern::Pattern;
 

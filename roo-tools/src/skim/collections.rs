@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use hdf5_back::{Options, Uuid};
-use roo_scribes::EventFile;
+use roo_store::EventFile;
 
 use super::Choice;
 use crate::combine::Survey;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::{Context, Result, bail, ensure};
 use hdf5_back::ArrayReader;
 use indicatif::ProgressBar;
-use roo_scribes::store::{Branch, Joined, KeyReader, NewBranch, Partner, Selection};
+use roo_store::{Branch, Joined, KeyReader, NewBranch, Partner, Selection};
 
 use crate::combine::OutputStream;
 

@@ -10,8 +10,8 @@ use anyhow::Result;
 use hdf5_back::Options;
 use hdf5_back::expr::Expr;
 use roo_modules::terminal::progress_bar;
-use roo_scribes::EventFile;
-use roo_scribes::store::{Joined, Lineage, NewEventFile, Stream};
+use roo_store::EventFile;
+use roo_store::{Joined, Lineage, NewEventFile, Stream};
 
 use crate::combine::{Files, Outline, Survey};
 use choice::Choice;

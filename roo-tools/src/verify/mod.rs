@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 
 use hdf5_back::{Context, ErrorKind, File, Hdf5Back, Mode, Options, QueryableBackend, Result, Series};
 use roo_modules::terminal::progress_bar;
-use roo_scribes::EventFile;
-use roo_scribes::store::{Branch, Records};
+use roo_store::EventFile;
+use roo_store::{Branch, Records};
 
 use crate::Threads;
 use references::References;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use hdf5_back::{Array, ArrayReader, Context, ErrorKind, Field, Result, Type};
 use indexmap::IndexMap;
-use roo_scribes::store::{Branch, Pairing, Partner, Shape, Span, Stream};
+use roo_store::{Branch, Pairing, Partner, Shape, Span, Stream};
 use roo_utils::{Origin, RooRef};
 
 use super::Report;

@@ -8,8 +8,8 @@ use std::path::Path;
 
 use hdf5_back::{Options, Result, Uuid};
 use indexmap::IndexMap;
-use roo_scribes::EventFile;
-use roo_scribes::store::{JobRecord, Key, KeyReader, Keys, Lineage, Stream};
+use roo_store::EventFile;
+use roo_store::{JobRecord, Key, KeyReader, Keys, Lineage, Stream};
 
 use super::Report;
 

@@ -1,7 +1,7 @@
 //! Checks that two streams hold the same events, or that one is a skim of the other.
 
 use hdf5_back::{ErrorKind, Result};
-use roo_scribes::store::{KeyReader, Keys, Pairing, Partner, Stream};
+use roo_store::{KeyReader, Keys, Pairing, Partner, Stream};
 
 use super::Report;
 

@@ -1,4 +1,4 @@
-//! Files of each released format version, in `frozen/format-N`, which today's code must read.
+//! Files of each released format version, in `checks/frozen/format-N`, which today's code must read.
 //!
 //! Each module writes some files of a set, and checks that they read back as the values written. `NAME.jsonl` is what
 //! `roo dump NAME.h5` printed when the set was made. The files in `scribes` come from `roo-modules-test`, whose jobs
@@ -85,7 +85,8 @@ fn check(set: &Path) {
 }
 
 fn sets() -> Vec<PathBuf> {
-    let set = |version| Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../frozen/format-{version}"));
+    let set =
+        |version| Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../checks/frozen/format-{version}"));
     (1..=FORMAT_VERSION).map(set).collect()
 }
 

@@ -116,7 +116,8 @@ struct Patch<'a> {
 
 #[track_caller]
 fn check_import(seed: &str, patches: &[Patch], error: &str) {
-    let mut bytes = fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("../fuzz/seeds").join(seed)).unwrap();
+    let mut bytes =
+        fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("../checks/fuzz/seeds").join(seed)).unwrap();
     for Patch { after, old, new } in patches {
         let find =
             |from: usize, wanted| (from..bytes.len()).find(|&at| bytes[at..].starts_with(wanted)).unwrap();

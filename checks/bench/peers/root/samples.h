@@ -1,4 +1,4 @@
-// The classes of the made-up samples. roo-bench/src/wide/classes.rs has the same.
+// The classes of the made-up samples. checks/bench/src/wide/classes.rs has the same.
 #pragma once
 #include <cstdint>
 #include <string>

@@ -47,7 +47,7 @@ impl Lineage {
 
     /// This lineage, followed by `number`.
     #[inline]
-    pub(crate) fn then(self, number: u64) -> Self {
+    pub fn then(self, number: u64) -> Self {
         Self(xxhash_rust::xxh3::xxh3_64_with_seed(&number.to_le_bytes(), self.0))
     }
 
@@ -136,7 +136,7 @@ impl Stream {
     }
 
     /// Opens the branch `name`, and keeps it for [`branch`](Self::branch).
-    pub(crate) fn open_ahead(&mut self, name: &str) -> Result<Branch> {
+    pub fn open_ahead(&mut self, name: &str) -> Result<Branch> {
         let branch = self.branch(name)?;
         Arc::make_mut(&mut self.ahead).insert(name.to_owned(), branch.clone());
         Ok(branch)

@@ -107,7 +107,8 @@ impl Branch {
         self.ahead.lock().take().map_or_else(|| self.series.reader(self.series.ty()), Ok)
     }
 
-    pub(crate) fn open_reader_ahead(&self) {
+    /// Opens the reader that [`reader`](Self::reader) gives next.
+    pub fn open_reader_ahead(&self) {
         let reader = self.reader().ok();
         *self.ahead.lock() = reader;
     }
@@ -162,17 +163,12 @@ impl NewBranch {
 
     /// Whether these are the origin and the targets that were last set.
     #[inline(always)]
-    pub(crate) fn has_origins(&self, origin: Origin, targets: &[Option<Origin>]) -> bool {
+    pub fn has_origins(&self, origin: Origin, targets: &[Option<Origin>]) -> bool {
         self.description.spans.last().is_some_and(|last| last.origin == origin && last.targets == targets)
     }
 
     /// Sets them from the entry `from` on, which a scribe may not have handed to the writer yet.
-    pub(crate) fn change_origins(
-        &mut self,
-        from: u64,
-        origin: Origin,
-        targets: &[Option<Origin>],
-    ) -> Result<()> {
+    pub fn change_origins(&mut self, from: u64, origin: Origin, targets: &[Option<Origin>]) -> Result<()> {
         super::limits::check_room(&self.description.spans)
             .map(|()| self.set_origins_from(from, origin, targets))
     }

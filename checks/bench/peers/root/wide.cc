@@ -1,5 +1,5 @@
 // root-wide WORKLOAD EVENTS.root SCRATCH_DIR THREADS REPEATS SETTING...
-// ROOT's side of roo-bench/src/wide. A SETTING is a format and a compression code, such as TTree-501. For each it
+// ROOT's side of checks/bench/src/wide. A SETTING is a format and a compression code, such as TTree-501. For each it
 // makes the workload's input, unless SCRATCH_DIR has it, and prints a JSON line unless REPEATS is 0.
 #include <ROOT/RDataFrame.hxx>
 #include <TChain.h>

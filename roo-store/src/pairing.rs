@@ -45,7 +45,7 @@ impl Pairing {
     }
 
     /// Pairs by the keys that `open` gives for the two streams. It is not called for streams of one lineage.
-    pub(crate) fn with_keys(
+    pub fn with_keys(
         leading: &Stream,
         other: &Stream,
         open: impl FnOnce() -> Result<[Box<dyn Keys>; 2]>,

@@ -60,7 +60,7 @@ pub fn site_with_inputs() -> Site {
         OUT=a.h5 EVENTS='1 6' WORDS=10000 roo-stress-job write.tcl
         OUT=b.h5 EVENTS='50 60' roo-stress-job write.tcl
         for n in 1 2; do roo-stress-append sim-$n.h5 $n --threads 1; done
-        cp "$CARGO_MANIFEST_DIR"/../roo-tools/tests/fixtures/names.root ."#);
+        cp "$CARGO_MANIFEST_DIR"/../../roo-tools/tests/fixtures/names.root ."#);
     site
 }
 

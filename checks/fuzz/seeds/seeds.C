@@ -1,6 +1,6 @@
 // Writes the ROOT seeds below the current folder, with ROOT 6.40. Nothing in them is compressed.
 //   root -l -b -q -e 'gSystem->SetBuildDir("/tmp/seeds", true)' seeds.C+
-#include "../../root-reader/tests/fixtures/fixtures.C"
+#include "../../../root-reader/tests/fixtures/fixtures.C"
 
 void WriteTree(string name, std::function<void(TTree&)> fill, bool embedded = false) {
   TFile file(("ttree/" + name + ".root").c_str(), "RECREATE", "", 0);

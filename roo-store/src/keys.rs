@@ -11,7 +11,8 @@ use crate::{ErrorKind, Result};
 pub struct Key(u128);
 
 impl Key {
-    pub(crate) fn of_bytes(bytes: &[u8]) -> Self {
+    /// The key of sync values that are spelled as `bytes`.
+    pub fn of_bytes(bytes: &[u8]) -> Self {
         Self(xxh3_128(bytes))
     }
 
