@@ -22,6 +22,7 @@ mod array;
 mod compare;
 mod error;
 pub mod expr;
+mod histogram;
 mod join;
 pub mod json;
 mod split;
@@ -31,6 +32,7 @@ mod types;
 
 pub use array::Array;
 pub use error::{Context, Error, ErrorKind, Result};
+pub use histogram::{Axis, Bins, Histogram, HistogramParts, MAX_BINS};
 pub use types::{Field, MAX_DEPTH, Scalar, SeqKind, Type};
 
 #[cfg(target_endian = "big")]

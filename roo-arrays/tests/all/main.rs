@@ -1,4 +1,5 @@
 //! The integration tests of roo-arrays.
 
 mod expr;
+mod histogram;
 mod split;
