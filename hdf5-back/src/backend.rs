@@ -79,8 +79,7 @@ pub trait QueryableBackend {
         let (stored, place) = (row_type(&self.schema(table)?), format!("table {table}"));
         let view =
             Type::of_view::<T>().and_then(|view| stored.check_view(&view).map(|()| view)).at(|| &place)?;
-        let Type::Struct(fields) = &view else { unreachable!("only a struct is a view of a struct") };
-        let names: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();
+        let names: Vec<_> = view.fields().iter().map(|field| field.name.as_str()).collect();
         let batches = self.scan(table, Some(&names), conds)?;
         Ok(batches.flat_map(move |rows| {
             let structs = rows.map(|rows| {

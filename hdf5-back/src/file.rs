@@ -9,7 +9,7 @@ use crate::sys::Hdf5Result;
 use crate::{Compression, Context, ErrorKind, Group, Pool, Result};
 
 /// The version of the file format that this release writes. It reads this one and all before it.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
 /// The root attribute that holds the format version.
 pub(crate) const FORMAT_ATTRIBUTE: &str = "roo_format";

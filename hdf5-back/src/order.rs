@@ -59,7 +59,7 @@ fn compare_nested<const TOTAL: bool>(ty: &Type, (a, i): At, (b, j): At) -> Optio
         (Type::Map(key, value), ..) => {
             lists(&|a, b| first_difference([member(key, a, b, 0), member(value, a, b, 1)]))
         }
-        (Type::Tuple(_) | Type::Struct(_), ..) => first_difference(
+        (Type::Tuple(_) | Type::Struct(_) | Type::Ref, ..) => first_difference(
             ty.children().into_iter().enumerate().map(|(at, ty)| member(ty, (a, i), (b, j), at)),
         ),
         (Type::Option(item), Array::Option { index: lefts, .. }, Array::Option { index: rights, .. }) => {

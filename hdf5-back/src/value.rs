@@ -118,8 +118,8 @@ impl Value {
             (Type::Tuple(members), _) => {
                 Self::List(all(members.iter().zip(array.children()), |(ty, array)| Self::at(ty, array, at))?)
             }
-            (Type::Struct(fields), _) => {
-                Self::Struct(all(fields.iter().zip(array.children()), |(field, array)| {
+            (Type::Struct(_) | Type::Ref, _) => {
+                Self::Struct(all(ty.fields().iter().zip(array.children()), |(field, array)| {
                     Ok((field.name.clone(), Self::at(&field.ty, array, at)?))
                 })?)
             }
@@ -219,11 +219,13 @@ impl Serialize for Typed<'_> {
             (Type::Tuple(members), Value::List(items)) if items.len() == members.len() => {
                 tuple(out, members.iter().zip(items).map(|(ty, it)| Typed(ty, it)))
             }
-            (Type::Struct(fields), Value::Struct(given)) if given.len() == fields.len() => {
+            (ty @ (Type::Struct(_) | Type::Ref), Value::Struct(given))
+                if given.len() == ty.fields().len() =>
+            {
                 let find =
                     |field: &Field| given.iter().find(|(name, _)| *name == field.name).map(|(_, it)| it);
                 let members: Option<Vec<_>> =
-                    fields.iter().map(|field| Some(Typed(&field.ty, find(field)?))).collect();
+                    ty.fields().iter().map(|field| Some(Typed(&field.ty, find(field)?))).collect();
                 tuple(out, members.ok_or_else(misfit)?.into_iter())
             }
             (Type::Option(item), Value::Option(value)) => {

@@ -75,7 +75,7 @@ impl Array {
             Type::Array(item, size) => fixed(*size, Self::new(item)),
             Type::Seq(_, item) => list(Self::new(item)),
             Type::Map(..) => list(Self::Record { len: 0, fields: children() }),
-            Type::Tuple(_) | Type::Struct(_) => Self::Record { len: 0, fields: children() },
+            Type::Tuple(_) | Type::Struct(_) | Type::Ref => Self::Record { len: 0, fields: children() },
             Type::Option(item) => Self::Option { index: Vec::new(), items: Box::new(Self::new(item)) },
             Type::Enum(_) if ty.is_label() => scalars(Scalar::U32),
             Type::Enum(_) => Self::Union { tags: Vec::new(), index: Vec::new(), variants: children() },

@@ -3,7 +3,7 @@
 use crate::{Context, Error, ErrorKind, Field, Result, Type};
 
 impl Type {
-    /// Checks that `wanted` is this stored type, field for field.
+    /// Checks that `wanted` is this stored type, field for field. A reference passes for the struct of its members.
     pub fn check_same(&self, wanted: &Self) -> Result<()> {
         compare(self, wanted, true)
     }
@@ -14,11 +14,11 @@ impl Type {
     }
 
     /// For each child of `view`, which passed [`check_view`](Self::check_view), its place among this type's.
-    #[doc(hidden)]
     pub fn places_of(&self, view: &Self) -> Vec<usize> {
         match (self, view) {
-            (Self::Struct(stored), Self::Struct(wanted)) => {
-                wanted.iter().enumerate().filter_map(|(at, field)| place(stored, field, at)).collect()
+            (Self::Struct(_) | Self::Ref, Self::Struct(_) | Self::Ref) => {
+                let wanted = view.fields().iter().enumerate();
+                wanted.filter_map(|(at, field)| place(self.fields(), field, at)).collect()
             }
             _ => (0..view.children().len()).collect(),
         }
@@ -58,9 +58,11 @@ fn place(stored: &[Field], wanted: &Field, likely: usize) -> Option<usize> {
 }
 
 fn compare(stored: &Type, wanted: &Type, exact: bool) -> Result<()> {
-    use Type::{Array, Enum, Map, Option, Seq, Struct, Tuple};
+    use Type::{Array, Enum, Map, Option, Ref, Seq, Struct, Tuple};
     let alike = match (stored, wanted) {
-        (Struct(stored), Struct(wanted)) => return compare_fields(stored, wanted, "field", exact),
+        (Struct(_) | Ref, Struct(_) | Ref) => {
+            return compare_fields(stored.fields(), wanted.fields(), "field", exact);
+        }
         (Enum(stored), Enum(wanted)) => return compare_fields(stored, wanted, "variant", true),
         (Array(_, stored), Array(_, wanted)) => stored == wanted,
         (Tuple(stored), Tuple(wanted)) => stored.len() == wanted.len(),

@@ -48,8 +48,8 @@ pub fn write_value(out: &mut Vec<u8>, ty: &Type, array: &Array, at: usize) -> Re
             enclose(out, *b"[]", range, |out, at| write_tuple(out, [&**key, value], pairs, at))?;
         }
         (Type::Tuple(members), _) => write_tuple(out, members, array, at)?,
-        (Type::Struct(fields), _) => {
-            let members = fields.iter().zip(array.children());
+        (Type::Struct(_) | Type::Ref, _) => {
+            let members = ty.fields().iter().zip(array.children());
             enclose(out, *b"{}", members, |out, (Field { name, ty }, array)| {
                 write_member(out, name, ty, array, at)
             })?;

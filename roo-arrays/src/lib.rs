@@ -25,6 +25,7 @@ pub mod expr;
 mod histogram;
 mod join;
 pub mod json;
+mod reference;
 mod split;
 mod tile;
 mod trace;

@@ -198,11 +198,22 @@ impl<'de> de::Deserializer<'de> for Tracer<'_> {
 
     fn deserialize_struct<V: Visitor<'de>>(
         self,
-        _: Name,
+        name: Name,
         fields: &'static [Name],
         visitor: V,
     ) -> Result<V::Value> {
-        self.record(Type::Struct(unseen_fields(fields)), visitor)
+        let (ty, depth) = (self.ty, self.depth);
+        if name != Type::REF_NAME {
+            return Tracer { ty, depth }.record(Type::Struct(unseen_fields(fields)), visitor);
+        }
+        let mut members = UNSEEN;
+        let value =
+            Tracer { ty: &mut members, depth }.record(Type::Struct(unseen_fields(fields)), visitor)?;
+        if members.fields() != Type::Ref.fields() {
+            return Err(ErrorKind::Invalid.because(format!("{members} is not a reference")));
+        }
+        *ty = Type::Ref;
+        Ok(value)
     }
 
     fn deserialize_enum<V: Visitor<'de>>(

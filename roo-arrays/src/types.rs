@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Context, ErrorKind, Result};
+use crate::{Context, ErrorKind, Result, reference};
 
 /// The deepest nesting of a [`Type`].
 pub const MAX_DEPTH: usize = 32;
@@ -53,6 +53,9 @@ pub enum Type {
     Option(Box<Type>),
     /// One of several named variants. A variant without data holds `()`.
     Enum(Vec<Field>),
+    /// A reference to an object of the same event. It is kept as a record of `collection: u8`, the number of one of
+    /// its branch's targets, and `index: i32`, which is -1 for null.
+    Ref,
 }
 
 /// A member of a struct, or a variant of an enum.
@@ -143,9 +146,17 @@ impl Type {
 
     /// Whether an option of this type spells out `{"Some": value}`, in JSON and in Python. `Some(None)` would
     /// otherwise read as `None`, and Awkward Array has no option of a union.
-    #[doc(hidden)]
     pub fn needs_some(&self) -> bool {
         matches!(self, Self::Option(_) | Self::Enum(_))
+    }
+
+    /// The named members of a struct or of a reference. Other types have none.
+    pub fn fields(&self) -> &[Field] {
+        match self {
+            Self::Struct(fields) => fields,
+            Self::Ref => &*reference::MEMBERS,
+            _ => &[],
+        }
     }
 
     /// The types directly inside this one, in order.
@@ -154,8 +165,8 @@ impl Type {
             Self::Array(item, _) | Self::Seq(_, item) | Self::Option(item) => vec![item],
             Self::Map(key, value) => vec![key, value],
             Self::Tuple(members) => members.iter().collect(),
-            Self::Struct(fields) | Self::Enum(fields) => fields.iter().map(|field| &field.ty).collect(),
-            _ => Vec::new(),
+            Self::Enum(variants) => variants.iter().map(|variant| &variant.ty).collect(),
+            _ => self.fields().iter().map(|field| &field.ty).collect(),
         }
     }
 
@@ -250,6 +261,7 @@ impl Display for Type {
             Self::Struct(fields) => write!(f, "{{{}}}", joined(fields)),
             Self::Option(item) => write!(f, "option<{item}>"),
             Self::Enum(variants) => write!(f, "enum {{{}}}", joined(variants)),
+            Self::Ref => f.write_str("ref"),
         }
     }
 }

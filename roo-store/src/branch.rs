@@ -78,11 +78,15 @@ pub struct Branch {
 }
 
 impl Branch {
-    pub(super) fn open(stream: &Group, name: &str) -> Result<Self> {
+    pub(super) fn open(stream: &Group, name: &str, format: u32) -> Result<Self> {
         let group = stream.group("branch", name)?;
         let unfinished = || ErrorKind::Damaged.because("it was not finished").at(group.place());
         let description: Description = group.description(ATTRIBUTE)?.ok_or_else(unfinished)?;
-        let series = Series::open(group)?;
+        let mut series = Series::open(group)?;
+        let has_targets = || description.spans.iter().any(|span| !span.targets.is_empty());
+        if format == 1 && (description.class.is_some() || has_targets()) {
+            series.upgrade_references();
+        }
         check_spans(&description.spans, series.entries()).at(|| series.group().place())?;
         Ok(Self { name: name.to_owned(), series, description, ahead: Arc::default() })
     }

@@ -68,7 +68,8 @@ impl EventFile {
         if !self.stream_names().iter().any(|stream| stream == name) {
             return Err(Error::unknown("stream", name, self.stream_names()).at(self.file.root().place()));
         }
-        Stream::open(self.file.root(), name).and_then(checked)
+        Stream::open(self.file.root(), name, self.file.format().unwrap_or(hdf5_back::FORMAT_VERSION))
+            .and_then(checked)
     }
 
     /// Opens every stream.
@@ -109,7 +110,9 @@ impl NewEventFile {
     /// Adds `records`, and completes the file under its unfinished name. Each stream must have finished.
     pub fn seal(self, records: &Records) -> Result<SealedFile> {
         let root = self.file.root();
-        self.streams.iter().try_for_each(|name| Stream::open(root, name).and_then(checked).map(drop))?;
+        self.streams.iter().try_for_each(|name| {
+            Stream::open(root, name, hdf5_back::FORMAT_VERSION).and_then(checked).map(drop)
+        })?;
         let contents = Contents { streams: self.streams, run_records: records.write(root)? };
         contents.check().at(|| root.place())?;
         root.describe(ATTRIBUTE, &contents)?;

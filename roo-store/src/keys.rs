@@ -97,8 +97,8 @@ impl Keys for KeyReader {
 
 fn list_fields(name: &str, ty: &Type, fields: &mut Vec<(String, bool)>) {
     match ty {
-        Type::Struct(members) => {
-            members.iter().for_each(|member| list_fields(&member.name, &member.ty, fields))
+        Type::Struct(_) | Type::Ref => {
+            ty.fields().iter().for_each(|member| list_fields(&member.name, &member.ty, fields))
         }
         Type::Tuple(members) => members.iter().for_each(|member| list_fields(name, member, fields)),
         _ => fields

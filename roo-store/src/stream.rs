@@ -62,17 +62,19 @@ impl Lineage {
 pub struct Stream {
     name: String,
     group: Group,
+    /// The format version of its file.
+    format: u32,
     description: Arc<Description>,
     /// Branches that are open already.
     ahead: Arc<HashMap<String, Branch>>,
 }
 
 impl Stream {
-    pub(super) fn open(root: &Group, name: &str) -> Result<Self> {
+    pub(super) fn open(root: &Group, name: &str, format: u32) -> Result<Self> {
         let group = root.group("stream", name)?;
         let unfinished = || ErrorKind::Damaged.because("it was not finished").at(group.place());
         let description = Arc::new(group.description(ATTRIBUTE)?.ok_or_else(unfinished)?);
-        Ok(Self { name: name.to_owned(), group, description, ahead: Arc::default() })
+        Ok(Self { name: name.to_owned(), group, format, description, ahead: Arc::default() })
     }
 
     /// The stream's name.
@@ -127,7 +129,7 @@ impl Stream {
         if let Some(branch) = self.ahead.get(name) {
             return Ok(branch.clone());
         }
-        let branch = Branch::open(&self.group, name).map_err(|error| {
+        let branch = Branch::open(&self.group, name, self.format).map_err(|error| {
             let listed = self.branch_names().iter().any(|branch| branch == name);
             if listed { error } else { Error::unknown("branch", name, self.branch_names()).at(self.place()) }
         })?;

@@ -134,6 +134,8 @@ impl<T> Pointers<T> {
 
 /// A stored reference: one of the collections that its branch refers to, and a place in it. The default is null.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+// `Type::REF_NAME`, which makes its type a `Type::Ref`.
+#[serde(rename = "roo::Ref")]
 pub struct RooRef {
     pub(crate) collection: u8,
     /// -1 for null.
@@ -165,5 +167,23 @@ impl Serialize for RooRef {
 impl Default for RooRef {
     fn default() -> Self {
         Self::NULL
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use roo_arrays::Type;
+
+    use super::*;
+
+    #[test]
+    fn a_reference_is_a_type_and_a_struct_of_its_shape_is_not() {
+        #[derive(Serialize, Deserialize)]
+        struct Cell {
+            collection: u8,
+            index: i32,
+        }
+        let ty = Type::of::<(Vec<Option<RooRef>>, Cell)>().unwrap();
+        assert_eq!(ty.to_string(), "([option<ref>], {collection: u8, index: i32})");
     }
 }

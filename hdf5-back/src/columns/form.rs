@@ -136,7 +136,9 @@ impl Planner {
             Type::Seq(_, item) => self.list(path, |it| it.plan(item, path)),
             Type::Map(..) => self.list(path, |it| it.record(ty, path, ["key", "value"], false)),
             Type::Tuple(_) => self.record(ty, path, 0.., false),
-            Type::Struct(fields) => self.record(ty, path, fields.iter().map(|field| &field.name), true),
+            Type::Struct(_) | Type::Ref => {
+                self.record(ty, path, ty.fields().iter().map(|field| &field.name), true)
+            }
             Type::Option(item) => {
                 let (key, [index]) = self.claim(path, [("index", Scalar::I64)]);
                 let (items, content) = self.plan(item, path);

@@ -82,6 +82,11 @@ impl Series {
         Ok(Self { group, schema })
     }
 
+    /// Takes each struct of a reference's members for a reference, as a branch of format 1 means it.
+    pub fn upgrade_references(&mut self) {
+        self.schema.ty = self.schema.ty.with_structs_as_refs();
+    }
+
     /// Whether `group` holds a series.
     pub fn is_in(group: &Group) -> Result<bool> {
         group.has_attribute(SCHEMA).at(|| group.place())

@@ -105,7 +105,9 @@ impl Cell {
                 Self::members(["first", "second"].map(String::from), children)
             }
             Type::Tuple(_) => Self::members((0..).map(|at: usize| at.to_string()), children),
-            Type::Struct(fields) => Self::members(fields.iter().map(|field| field.name.clone()), children),
+            Type::Struct(_) | Type::Ref => {
+                Self::members(ty.fields().iter().map(|field| field.name.clone()), children)
+            }
             Type::Option(_) => {
                 let item = children.remove(0);
                 let descriptor = compound([("present".into(), &byte()), ("value".into(), &item)]);

@@ -13,9 +13,9 @@ pub(super) const ROWS: &str = "rows";
 
 /// The columns of a series of `ty`: the fields of a struct, or else the one column `value`.
 pub(super) fn fields(ty: &Type) -> Vec<Field> {
-    match ty {
-        Type::Struct(fields) if !fields.is_empty() => fields.clone(),
-        _ => vec![Field::new("value", ty.clone())],
+    match ty.fields() {
+        [] => vec![Field::new("value", ty.clone())],
+        fields => fields.to_vec(),
     }
 }
 
@@ -37,11 +37,9 @@ impl RowWriter {
 
 impl Sink for RowWriter {
     fn append(&mut self, values: &Array) -> Result<()> {
-        let columns = match &self.ty {
-            Type::Struct(fields) if !fields.is_empty() => {
-                self.ty.children().into_iter().zip(values.children()).collect()
-            }
-            ty => vec![(ty, values)],
+        let columns = match self.ty.fields() {
+            [] => vec![(&self.ty, values)],
+            _ => self.ty.children().into_iter().zip(values.children()).collect(),
         };
         self.row.pack_columns(&columns, &mut self.stores).try_for_each(|rows| self.rows.append(&rows?))
     }

@@ -93,8 +93,9 @@ fn stem(ty: &Type) -> String {
         Type::Map(..) => "Map",
         Type::Option(_) => "Option",
         Type::Tuple(pair) if pair.len() == 2 => "Pair",
-        Type::Array(..) | Type::Tuple(_) | Type::Struct(_) | Type::Enum(_) => {
-            let digest = Sha1::digest(json(ty));
+        Type::Array(..) | Type::Tuple(_) | Type::Struct(_) | Type::Enum(_) | Type::Ref => {
+            // Format 1 had no type for references, and a store is named alike in every format.
+            let digest = Sha1::digest(json(&ty.with_refs_as_structs()));
             return format!("Type{:016x}", u64::from_be_bytes(std::array::from_fn(|at| digest[at])));
         }
     };

@@ -101,7 +101,8 @@ impl Column {
     fn enter(&mut self, part: &Part) -> Result<()> {
         let refuse = |cause: String| Err(ErrorKind::Invalid.because(cause));
         let (step, ty) = match (part, &self.ty) {
-            (Part::Field(name), Type::Struct(fields)) => {
+            (Part::Field(name), Type::Struct(_) | Type::Ref) => {
+                let fields = self.ty.fields();
                 let unknown = || Error::unknown("field", name, fields.iter().map(|field| &field.name));
                 let field = fields.iter().find(|field| field.name == *name).ok_or_else(unknown)?;
                 (Step::Field(name.clone()), &field.ty)
@@ -135,7 +136,7 @@ pub fn bare(ty: &Type) -> &Type {
 }
 
 pub fn fields(ty: &Type) -> &[Field] {
-    if let Type::Struct(fields) = bare(ty) { fields } else { &[] }
+    bare(ty).fields()
 }
 
 /// `ty` with only those fields of its structs that one of `ways` goes through.
@@ -153,12 +154,12 @@ fn narrow(ty: &Type, ways: &[&[Step]]) -> Type {
             let member = |(at, ty)| narrow(ty, &after(&|step| *step == Step::Member(at)));
             Type::Tuple(members.iter().enumerate().map(member).collect())
         }
-        Type::Struct(fields) => {
+        Type::Struct(_) | Type::Ref => {
             let needed = |Field { name, ty }: &Field| {
                 let ways = after(&|step| matches!(step, Step::Field(other) if other == name));
                 (!ways.is_empty()).then(|| Field::new(name, narrow(ty, &ways)))
             };
-            Type::Struct(fields.iter().filter_map(needed).collect())
+            Type::Struct(ty.fields().iter().filter_map(needed).collect())
         }
         _ => ty.clone(),
     }

@@ -154,7 +154,7 @@ fn a_file_of_a_newer_format_is_refused_by_name() {
     file.close().unwrap();
     folder.fails(
         &reading("collection add run*"),
-        expect!["run2-aod.h5: format version 1000 is newer than this release reads (1); upgrade roo"],
+        expect!["run2-aod.h5: format version 1000 is newer than this release reads (2); upgrade roo"],
     );
 }
 

@@ -38,7 +38,7 @@ fn renamed_field_fails_naming_class_and_field() {
 
 #[test]
 fn edited_reference_field_fails_naming_class_and_field() {
-    expect!["store.h5, stream S, branch list: ChkClassR_001 was edited after this file was written (field other: stored as i32, but read as {collection: u8, index: i32}); restore it, and add a new version"].assert_eq(&read_old_file!(1, { id: i32, mev: f32, name: String, adc: Vec<u16>, other: i32 }));
+    expect!["store.h5, stream S, branch list: ChkClassR_001 was edited after this file was written (field other: stored as i32, but read as ref); restore it, and add a new version"].assert_eq(&read_old_file!(1, { id: i32, mev: f32, name: String, adc: Vec<u16>, other: i32 }));
     expect![[r#"store.h5, stream S, branch list: ChkClassR_001 was edited after this file was written (no stored field "other"; did you mean "mother"? (known: id, mev, name, adc, mother)); restore it, and add a new version"#]]
         .assert_eq(&read_old_file!(1, { id: i32, mev: f32, name: String, adc: Vec<u16>, mother: RooRef }));
 }

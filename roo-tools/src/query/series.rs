@@ -22,8 +22,8 @@ impl SeriesRows {
             other => (&["entry"][..], other),
         };
         let mut columns = match row {
-            Type::Struct(fields) => {
-                fields.iter().map(|field| Column::new(&field.name, field.ty.clone())).collect()
+            Type::Struct(_) | Type::Ref => {
+                row.fields().iter().map(|field| Column::new(&field.name, field.ty.clone())).collect()
             }
             other => vec![Column::new("value", other.clone())],
         };
@@ -89,7 +89,7 @@ impl SeriesRows {
             (ty, values) => (vec![counter(entries)], ty, values),
         };
         match (ty, values) {
-            (Type::Struct(_), Array::Record { fields: own, .. }) => fields.extend(own),
+            (Type::Struct(_) | Type::Ref, Array::Record { fields: own, .. }) => fields.extend(own),
             (_, values) => fields.push(values),
         }
         Array::Record { len: fields[0].len(), fields }

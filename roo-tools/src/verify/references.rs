@@ -2,17 +2,14 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use hdf5_back::{Array, ArrayReader, Context, ErrorKind, Field, Result, Type};
 use indexmap::IndexMap;
 use roo_store::{Branch, Pairing, Partner, Shape, Span, Stream};
-use roo_utils::{Origin, RooRef};
+use roo_utils::Origin;
 
 use super::Report;
 use super::finder::Finder;
-
-static REFERENCE: LazyLock<Type> = LazyLock::new(|| Type::of::<RooRef>().expect("a reference can be stored"));
 
 /// For each branch, by its place, the targets that have not been found yet.
 #[derive(Default)]
@@ -65,10 +62,10 @@ fn targets(branch: &Branch) -> HashSet<Origin> {
     branch.spans().iter().flat_map(|span| span.targets.iter().flatten()).copied().collect()
 }
 
-/// Finds the references in `view`, a view of `branch`. Without targets, a struct that looks like one is none.
+/// Finds the references in `view`, a view of `branch`. A branch without targets has none to follow.
 pub fn finder(branch: &Branch, view: &Type) -> Finder<()> {
     let has_targets = branch.spans().iter().any(|span| !span.targets.is_empty());
-    Finder::new(view, &|ty| (has_targets && *ty == *REFERENCE).then_some(()))
+    Finder::new(view, &|ty| (has_targets && *ty == Type::Ref).then_some(()))
 }
 
 /// The references `range` of `array` that are not null, each as the number of its collection and its index.
@@ -171,7 +168,7 @@ impl<'a> Target<'a> {
 /// The view of `ty` that has only the fields whose types are `needed`.
 fn narrow(ty: &Type, needed: &impl Fn(&Type) -> bool) -> Type {
     match ty {
-        Type::Struct(fields) if *ty != *REFERENCE => {
+        Type::Struct(fields) => {
             let kept = fields.iter().filter(|field| needed(&field.ty));
             Type::Struct(kept.map(|field| Field::new(&field.name, narrow(&field.ty, needed))).collect())
         }

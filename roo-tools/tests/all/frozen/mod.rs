@@ -35,8 +35,24 @@ fn frozen_files_read_as_they_were_written() {
 }
 
 #[test]
-fn each_version_has_its_set_and_none_has_changed() {
+fn each_released_version_has_its_set_and_none_has_changed() {
+    assert!(DIGESTS.len() + 1 >= FORMAT_VERSION as usize, "only the newest version may be unreleased");
     assert_eq!(Vec::from_iter(sets().iter().map(|set| digest(set))), DIGESTS);
+}
+
+/// Format 1 calls a reference a struct, which must not keep its files apart from today's.
+#[test]
+fn references_of_format_1_merge_with_todays() {
+    let folder = Folder::new();
+    links::write(&folder);
+    for stream in ["tag", "aod"] {
+        fs::copy(sets()[0].join(format!("links-{stream}.h5")), folder.path(&format!("old-{stream}")))
+            .unwrap();
+        folder.ok(&format!("merge old-{stream} links-{stream}.h5 -o both-{stream}"));
+    }
+    let list = open(&folder.path("both-aod")).stream("AOD").unwrap().branch("list").unwrap();
+    assert_eq!(list.series().ty().to_string(), "[{number: u32, next: ref}]");
+    assert_eq!(folder.ok("dump both-aod").matches(r#""next":{"collection":0,"index":1}"#).count(), 12);
 }
 
 /// `cargo xtask regress --freeze SET` keeps the set, by naming its folder in `ROO_FREEZE`.
@@ -85,9 +101,14 @@ fn check(set: &Path) {
 }
 
 fn sets() -> Vec<PathBuf> {
+<<<<<<< HEAD
     let set =
         |version| Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../checks/frozen/format-{version}"));
     (1..=FORMAT_VERSION).map(set).collect()
+=======
+    let set = |version| Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../frozen/format-{version}"));
+    (1..=DIGESTS.len()).map(set).collect()
+>>>>>>> ad55489 (Make a reference a type, and raise the format to 2)
 }
 
 /// The files in and below `set` whose names match `pattern`, sorted.

@@ -95,6 +95,7 @@ fn values_that_look_like_a_heap_pass() {
 #[test]
 fn values_and_references_must_be_possible() {
     #[derive(Serialize, Deserialize)]
+    #[serde(rename = "roo::Ref")]
     struct Reference {
         collection: u8,
         index: i32,
