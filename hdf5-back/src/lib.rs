@@ -57,7 +57,9 @@ pub use new_file::NewFile;
 pub use partial::{Overwritten, PartialFile, SealedFile};
 pub use pool::{Pool, Task};
 pub use recorder::{DEFAULT_DUMP_COUNT, Datum, Recorder};
-pub use roo_arrays::{Array, Context, Error, ErrorKind, Field, Result, Scalar, SeqKind, Type, expr, json};
+pub use roo_arrays::{
+    Array, Buffer, Context, Error, ErrorKind, Field, Result, Scalar, SeqKind, Type, expr, full_message, json,
+};
 pub use rows::{Column, Rows};
 pub use series::{ArrayReader, ArrayWriter, Layout, MAX_ENTRIES, Reader, Series, Storage, Writer};
 pub use tables::{Hdf5Back, Mode};
@@ -66,3 +68,9 @@ pub use value::Value;
 
 #[cfg(any(test, fuzzing))]
 pub use chunks::fuzz;
+
+/// What threads share.
+const _: () = {
+    const fn is_shared<T: Send + Sync>() {}
+    is_shared::<(File, Group, Series, ArrayReader)>();
+};

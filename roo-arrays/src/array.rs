@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Scalar, Type};
+use crate::{Buffer, Scalar, Type};
 
 /// Values of one [`Type`], as columns.
 ///
@@ -17,7 +17,7 @@ use crate::{Scalar, Type};
 #[repr(u8)]
 pub enum Array {
     /// Numbers or bools, as little-endian bytes.
-    Scalars(Scalar, Vec<u8>),
+    Scalars(Scalar, Buffer),
     /// Lists of any length.
     List {
         /// List `i` holds the items `offsets[i]..offsets[i + 1]`.
@@ -62,7 +62,7 @@ pub enum Array {
 impl Array {
     /// An empty array for values of `ty`.
     pub fn new(ty: &Type) -> Self {
-        let scalars = |scalar| Self::Scalars(scalar, Vec::new());
+        let scalars = |scalar| Self::Scalars(scalar, Buffer::new());
         let list = |items| Self::List { offsets: vec![0], items: Box::new(items) };
         let fixed = |size, items| Self::Fixed { len: 0, size, items: Box::new(items) };
         let children = || ty.children().into_iter().map(Self::new).collect();

@@ -1,11 +1,15 @@
 //! The error of every storage layer. Each layer adds the place it knows, so that the message leads to the fix.
 
 use std::fmt::{self, Display};
+use std::io;
+use std::sync::Arc;
 
 /// The result of a storage operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A cause and the places it happened in, such as `run7-aod.h5, stream AOD, entry 41: wrong checksum`.
+///
+/// The message is complete. If the operating system refused, its [`io::Error`] is also the error's `source`.
 #[derive(Clone)]
 pub struct Error(Box<Details>);
 
@@ -15,6 +19,7 @@ struct Details {
     /// Innermost first.
     places: Vec<String>,
     cause: String,
+    source: Option<Arc<io::Error>>,
 }
 
 /// What a caller can do about an [`Error`].
@@ -39,7 +44,7 @@ impl ErrorKind {
     /// An error of this kind.
     #[cold]
     pub fn because(self, cause: impl Display) -> Error {
-        Error(Box::new(Details { kind: self, places: Vec::new(), cause: cause.to_string() }))
+        Error(Box::new(Details { kind: self, places: Vec::new(), cause: cause.to_string(), source: None }))
     }
 }
 
@@ -67,6 +72,18 @@ impl Error {
     /// The kind of cause.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
+    }
+
+    /// The operating system's error behind this one, if there is any.
+    pub fn io_error(&self) -> Option<&io::Error> {
+        self.0.source.as_deref()
+    }
+
+    /// Keeps `source` as the [`io_error`](Self::io_error). The message should already give its reason.
+    #[cold]
+    pub fn with_source(mut self, source: io::Error) -> Self {
+        self.0.source = Some(source.into());
+        self
     }
 
     /// Adds a place that encloses those named so far.
@@ -106,12 +123,24 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.io_error().map(|source| source as _)
+    }
+}
 
-impl From<std::io::Error> for Error {
-    fn from(error: std::io::Error) -> Self {
-        let missing = error.kind() == std::io::ErrorKind::NotFound;
-        if missing { ErrorKind::NotFound } else { ErrorKind::Io }.because(error)
+/// The messages of any `error` and of its sources in one line, without those that an earlier one has already given.
+pub fn full_message(error: &dyn std::error::Error) -> String {
+    let sources = std::iter::successors(error.source(), |source| source.source());
+    sources.map(ToString::to_string).fold(error.to_string(), |message, source| {
+        if message.contains(&source) { message } else { format!("{message}: {source}") }
+    })
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        let missing = error.kind() == io::ErrorKind::NotFound;
+        if missing { ErrorKind::NotFound } else { ErrorKind::Io }.because(&error).with_source(error)
     }
 }
 
@@ -124,5 +153,20 @@ impl serde::ser::Error for Error {
 impl serde::de::Error for Error {
     fn custom<T: Display>(cause: T) -> Self {
         ErrorKind::Mismatch.because(cause)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::error::Error as _;
+
+    use super::*;
+
+    #[test]
+    fn the_systems_error_is_the_source_and_is_printed_once() {
+        let error = Error::from(io::Error::from_raw_os_error(28)).at("out.h5").clone();
+        let source = error.source().and_then(|source| source.downcast_ref::<io::Error>()).unwrap();
+        assert_eq!(source.kind(), io::ErrorKind::StorageFull);
+        assert_eq!(full_message(&error), format!("out.h5: {source}"));
     }
 }

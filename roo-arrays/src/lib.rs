@@ -19,6 +19,8 @@
 //! ```
 
 mod array;
+#[allow(unsafe_code)]
+mod buffer;
 mod compare;
 mod error;
 pub mod expr;
@@ -32,7 +34,8 @@ mod trace;
 mod types;
 
 pub use array::Array;
-pub use error::{Context, Error, ErrorKind, Result};
+pub use buffer::Buffer;
+pub use error::{Context, Error, ErrorKind, Result, full_message};
 pub use histogram::{Axis, Bins, Histogram, HistogramParts, MAX_BINS};
 pub use types::{Field, MAX_DEPTH, Scalar, SeqKind, Type};
 

@@ -48,7 +48,7 @@ pub fn main() -> ExitCode {
     std::panic::catch_unwind(|| run(arguments)).unwrap_or_else(|_| Err(anyhow!(PANICKED))).map_or_else(
         |error| {
             // The status must tell of the failure even if nobody reads this.
-            let _ = writeln!(std::io::stderr(), "error: {error:#}");
+            let _ = writeln!(std::io::stderr(), "error: {}", hdf5_back::full_message(&*error));
             ExitCode::FAILURE
         },
         |()| ExitCode::SUCCESS,

@@ -93,7 +93,7 @@ fn main() -> ExitCode {
                 .is_none_or(|error: &std::io::Error| error.kind() != ErrorKind::BrokenPipe) =>
         {
             // The status must tell of the failure even if nobody reads this.
-            let _ = writeln!(std::io::stderr(), "error: {error:#}");
+            let _ = writeln!(std::io::stderr(), "error: {}", hdf5_back::full_message(&*error));
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,

@@ -32,7 +32,7 @@ fn main() -> ExitCode {
         Command::BenchQuery(arguments) => tables::query(&arguments),
     };
     result
-        .inspect_err(|error| eprintln!("error: {error:#}"))
+        .inspect_err(|error| eprintln!("error: {}", hdf5_back::full_message(&**error)))
         .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 

@@ -48,7 +48,9 @@ pub fn any_values(input: &mut Unstructured, ty: &Type, len: usize) -> Array {
 
 fn push(input: &mut Unstructured, array: &mut Array) {
     match array {
-        Array::Scalars(scalar, bytes) => bytes.extend(&edge(input).to_le_bytes()[..scalar.width()]),
+        Array::Scalars(scalar, bytes) => {
+            bytes.extend_from_slice(&edge(input).to_le_bytes()[..scalar.width()])
+        }
         Array::List { offsets, items } => {
             (0..below(input, 4)).for_each(|_| push(input, items));
             offsets.push(items.len() as i64);

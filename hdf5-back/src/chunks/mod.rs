@@ -17,7 +17,7 @@ pub(crate) use codec::Recipe;
 pub use compression::Compression;
 pub(crate) use compression::{DEFLATE, SHUFFLE};
 pub(crate) use outbox::Outbox;
-pub(crate) use reader::ChunkReader;
+pub(crate) use reader::{ChunkReader, Elements};
 pub use segments::SEGMENTS_GROUP;
 pub(crate) use segments::{SegmentReader, SegmentWriter, Segments};
 pub(crate) use writer::ChunkWriter;

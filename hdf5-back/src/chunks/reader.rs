@@ -5,7 +5,6 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-use bytemuck::Pod;
 use hdf5::Dataset;
 
 use super::shuffle::unshuffle;
@@ -38,6 +37,44 @@ pub(crate) struct ChunkReader {
     /// Chunks to decode ahead.
     depth: u64,
     revisited: Cache<u64>,
+}
+
+impl Clone for ChunkReader {
+    fn clone(&self) -> Self {
+        Self {
+            stored: self.stored.clone(),
+            pool: self.pool.clone(),
+            current: None,
+            ahead: VecDeque::new(),
+            streak: 0,
+            depth: READ_AHEAD,
+            revisited: Cache::new(REVISITED_BYTES),
+        }
+    }
+}
+
+/// What elements are read into.
+pub(crate) trait Elements {
+    /// Adds `bytes` to the end, and returns them.
+    fn grow(&mut self, bytes: usize) -> std::io::Result<&mut [u8]>;
+}
+
+impl<T: bytemuck::Pod> Elements for Vec<T> {
+    fn grow(&mut self, bytes: usize) -> std::io::Result<&mut [u8]> {
+        let filled = self.len();
+        self.try_reserve(bytes / size_of::<T>())?;
+        self.resize(filled + bytes / size_of::<T>(), T::zeroed());
+        Ok(bytemuck::cast_slice_mut(&mut self[filled..]))
+    }
+}
+
+impl Elements for crate::Buffer {
+    fn grow(&mut self, bytes: usize) -> std::io::Result<&mut [u8]> {
+        let filled = self.len();
+        self.try_reserve(bytes)?;
+        self.resize(filled + bytes, 0);
+        Ok(&mut self[filled..])
+    }
 }
 
 struct Stored {
@@ -126,8 +163,8 @@ impl ChunkReader {
         ErrorKind::Damaged.because(cause).at(&self.stored.place)
     }
 
-    /// Appends the elements `range` to `out`. An element is one `T` or several.
-    pub(crate) fn read<T: Pod>(&mut self, range: Range<u64>, out: &mut Vec<T>) -> Result<()> {
+    /// Appends the elements `range` to `out`.
+    pub(crate) fn read(&mut self, range: Range<u64>, out: &mut impl Elements) -> Result<()> {
         let Stored { width, chunk_len, .. } = *self.stored;
         let wanted = range.end.saturating_sub(range.start).min(MAX_AHEAD_BYTES / width as u64);
         self.depth = match wanted > READ_AHEAD * chunk_len {
@@ -141,7 +178,7 @@ impl ChunkReader {
     }
 
     /// Like [`read`](Self::read), for elements in no order. It keeps the chunks, and leaves the read-ahead alone.
-    pub(crate) fn read_again<T: Pod>(&mut self, range: Range<u64>, out: &mut Vec<T>) -> Result<()> {
+    pub(crate) fn read_again(&mut self, range: Range<u64>, out: &mut impl Elements) -> Result<()> {
         self.gather(range, out, |Self { stored, revisited, .. }, number, part, space| {
             let Stored { width, chunk_len, .. } = **stored;
             let load = || {
@@ -157,10 +194,10 @@ impl ChunkReader {
     }
 
     /// Has `copy` fill new space in `out` from each chunk that `range` touches, given its number and the part.
-    fn gather<T: Pod>(
+    fn gather(
         &mut self,
         mut range: Range<u64>,
-        out: &mut Vec<T>,
+        out: &mut impl Elements,
         copy: impl Fn(&mut Self, u64, Range<usize>, &mut [u8]) -> Result<()>,
     ) -> Result<()> {
         let Stored { len, width, chunk_len, .. } = *self.stored;
@@ -171,11 +208,9 @@ impl ChunkReader {
             let (number, first) = (range.start / chunk_len, range.start % chunk_len);
             let count = (range.end - range.start).min(chunk_len - first);
             // `out` grows a chunk at a time, so a length that is only claimed takes no memory.
-            let (filled, more) = (out.len(), count as usize * width / size_of::<T>());
-            out.try_reserve(more).map_err(std::io::Error::from).at(|| &self.stored.place)?;
-            out.resize(filled + more, T::zeroed());
+            let space = out.grow(count as usize * width).at(|| &self.stored.place)?;
             let part = first as usize..(first + count) as usize;
-            copy(self, number, part, bytemuck::cast_slice_mut(&mut out[filled..]))?;
+            copy(self, number, part, space)?;
             range.start += count;
         }
         Ok(())

@@ -190,7 +190,7 @@ impl Planner {
         if let (Tree::List { offsets, items }, Array::List { offsets: ends, items: text }) = (names, values)
             && let (Tree::Scalars(data), Array::Scalars(_, text)) = (*items, *text)
         {
-            self.constants.extend([(offsets, bytemuck::cast_slice(&ends).to_vec()), (data, text)]);
+            self.constants.extend([(offsets, bytemuck::cast_slice(&ends).to_vec()), (data, text.to_vec())]);
         }
         let form = json!({"class": "IndexedArray", "index": "u32", "form_key": key, "content": content});
         tagged("categorical", (Tree::Scalars(index), form))

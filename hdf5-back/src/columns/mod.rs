@@ -25,6 +25,7 @@ pub(crate) fn outline(ty: &Type) -> Array {
 }
 
 /// The buffers of a type, in the shape of its array.
+#[derive(Clone)]
 enum Tree<B> {
     Scalars(B),
     List { offsets: B, items: Box<Self> },
@@ -44,6 +45,22 @@ impl<B> Tree<B> {
             }
             Self::Record(all) | Self::Union { variants: all, .. } => {
                 all.iter_mut().flat_map(Self::leaves).collect()
+            }
+        }
+    }
+
+    /// The sum of `size` over all buffers.
+    fn sum(&self, size: &impl Fn(&B) -> u64) -> u64 {
+        let all = |trees: &[Self]| trees.iter().map(|tree| tree.sum(size)).fold(0, u64::saturating_add);
+        match self {
+            Self::Scalars(data) => size(data),
+            Self::List { offsets: own, items } | Self::Option { index: own, items } => {
+                size(own).saturating_add(items.sum(size))
+            }
+            Self::Fixed { items, .. } => items.sum(size),
+            Self::Record(fields) => all(fields),
+            Self::Union { tags, index, variants } => {
+                size(tags).saturating_add(size(index)).saturating_add(all(variants))
             }
         }
     }

@@ -23,6 +23,14 @@ impl Source for ColumnReader {
     fn read(&mut self, range: Range<u64>, out: &mut Array, budget: &mut Budget) -> Result<()> {
         read(&mut self.0, range, out, budget)
     }
+
+    fn bytes(&self) -> u64 {
+        self.0.sum(&|column| column.len().saturating_mul(column.width() as u64))
+    }
+
+    fn share(&self) -> Box<dyn Source> {
+        Box::new(Self(self.0.clone()))
+    }
 }
 
 /// The part of `tree` that `view` names, in the view's order.

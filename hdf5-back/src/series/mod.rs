@@ -150,9 +150,13 @@ pub(crate) trait Sink: Send {
 }
 
 /// The reading side of a layout.
-pub(crate) trait Source: Send {
+pub(crate) trait Source: Send + Sync {
     /// Appends the values `range` to `out`. Once the budget is spent it may stop, and leave `out` unusable.
     fn read(&mut self, range: Range<u64>, out: &mut Array, budget: &mut Budget) -> Result<()>;
+    /// The decoded size of the datasets that it reads.
+    fn bytes(&self) -> u64;
+    /// A second reader, which shares what this one has opened.
+    fn share(&self) -> Box<dyn Source>;
 }
 
 /// The bytes that one read may still take, or `None` once it has asked for more.

@@ -21,6 +21,7 @@ pub(crate) const MAX_BATCH_BYTES: u64 = 16 << 20;
 /// Reads a series as [`Array`]s. [`Reader`](crate::Reader) does so as a Rust type.
 ///
 /// Entries can be read in any order; ascending order is the fastest, and decodes ahead on the pool's threads.
+/// To read on several threads, give each a clone.
 pub struct ArrayReader {
     series: Series,
     view: Type,
@@ -67,7 +68,32 @@ impl Series {
     }
 }
 
+impl Clone for ArrayReader {
+    fn clone(&self) -> Self {
+        Self {
+            series: self.series.clone(),
+            view: self.view.clone(),
+            lists_blanks: self.lists_blanks,
+            source: self.source.share(),
+            mask: self.mask.clone(),
+            places: Vec::new(),
+            batch: self.empty.clone(),
+            empty: self.empty.clone(),
+            held: 0..0,
+            batch_len: 1,
+            reach: 0,
+        }
+    }
+}
+
 impl ArrayReader {
+    /// The bytes that the view's columns hold for all entries, once decoded. It reads none of them. In the row
+    /// layout, a value that repeats counts once.
+    pub fn bytes(&self) -> u64 {
+        let mask = self.mask.as_ref().map_or(0, |mask| mask.len().saturating_mul(mask.width() as u64));
+        self.source.bytes().saturating_add(mask)
+    }
+
     /// The series being read.
     pub fn series(&self) -> &Series {
         &self.series
@@ -109,18 +135,30 @@ impl ArrayReader {
 
     /// The entries `range`, as one array of [`entry_type`](Self::entry_type).
     pub fn read(&mut self, range: Range<u64>) -> Result<Array> {
+        let mut array = Array::new(&Type::UNIT);
+        self.read_into(range, &mut array).map(|()| array)
+    }
+
+    /// Like [`read`](Self::read), but it replaces `out`, which may be any array. If that is of the same shape, as after
+    /// an earlier call, its memory is used again. After a failure it is an empty array of `()`.
+    pub fn read_into(&mut self, range: Range<u64>, out: &mut Array) -> Result<()> {
+        let (mut index, mut array) = match std::mem::replace(out, Array::new(&Type::UNIT)) {
+            Array::Option { index, items } if self.mask.is_some() => (index, *items),
+            other => (Vec::new(), other),
+        };
+        reset(&mut array, &self.empty);
         let values = self.values_of(range)?;
-        let mut array = Array::new(&self.view);
         let mut budget = Budget(Some(MAX_READ_BYTES));
         self.source.read(values.clone(), &mut array, &mut budget)?;
         budget.0.ok_or_else(|| self.too_large())?;
         self.check_blanks(&array)?;
-        if self.mask.is_none() {
-            return Ok(array);
+        if self.mask.is_some() {
+            index.clear();
+            index.extend(self.places.iter().map(|&at| if at < 0 { at } else { at - values.start as i64 }));
+            array = Array::Option { index, items: array.into() };
         }
-        let index =
-            self.places.iter().map(|&at| if at < 0 { at } else { at - values.start as i64 }).collect();
-        Ok(Array::Option { index, items: array.into() })
+        *out = array;
+        Ok(())
     }
 
     /// The values of the entries `range`. With a mask, `places` gets the value of each entry.
@@ -189,4 +227,30 @@ impl ArrayReader {
         let check = || limits::check_blanks(self.series.ty(), &self.view, array);
         self.lists_blanks.then(check).transpose().map(drop).at(|| self.series.group.place())
     }
+}
+
+/// Makes `array` equal to `empty`, and keeps its memory wherever the two have one shape.
+fn reset(array: &mut Array, empty: &Array) {
+    match (&mut *array, empty) {
+        (Array::Scalars(scalar, bytes), Array::Scalars(wanted, _)) => {
+            *scalar = *wanted;
+            bytes.clear();
+        }
+        (Array::List { offsets, .. }, Array::List { offsets: start, .. }) => offsets.clone_from(start),
+        (Array::Fixed { len, size, .. }, Array::Fixed { size: wanted, .. }) => (*len, *size) = (0, *wanted),
+        (Array::Record { len, fields }, Array::Record { fields: wanted, .. })
+            if fields.len() == wanted.len() =>
+        {
+            *len = 0
+        }
+        (Array::Option { index, .. }, Array::Option { .. }) => index.clear(),
+        (Array::Union { tags, index, variants }, Array::Union { variants: wanted, .. })
+            if variants.len() == wanted.len() =>
+        {
+            tags.clear();
+            index.clear();
+        }
+        _ => return array.clone_from(empty),
+    }
+    array.children_mut().iter_mut().zip(empty.children()).for_each(|(child, empty)| reset(child, empty));
 }

@@ -132,7 +132,7 @@ impl ArrayWriter {
     }
 
     pub(super) fn flush(&mut self) -> Result<()> {
-        let staged = std::mem::replace(&mut self.staged, Array::Scalars(Scalar::U8, Vec::new()));
+        let staged = std::mem::replace(&mut self.staged, Array::Scalars(Scalar::U8, Default::default()));
         let result = self.guard(|this| this.store(&staged));
         self.staged = staged;
         self.staged.clear();

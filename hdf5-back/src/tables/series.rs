@@ -1,6 +1,7 @@
 //! The row layout of a series: a table called `rows` in the series' group, with its stores beside it.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::cell::Cell;
 use super::numbered::{NumberedReaders, NumberedWriters};
@@ -54,7 +55,7 @@ pub(crate) struct RowReader {
     group: Group,
     stored: Type,
     view: Type,
-    cell: Cell,
+    cell: Arc<Cell>,
     rows: ChunkReader,
     stores: NumberedReaders,
 }
@@ -64,11 +65,34 @@ impl RowReader {
         // A row of one column has the bytes of that column.
         let cell = Cell::numbered(stored).at(|| group.place())?;
         let (rows, stores) = (ChunkReader::open(group, ROWS, cell.width)?, NumberedReaders::new(group));
-        Ok(Self { group: group.clone(), stored: stored.clone(), view: view.clone(), cell, rows, stores })
+        Ok(Self {
+            group: group.clone(),
+            stored: stored.clone(),
+            view: view.clone(),
+            cell: cell.into(),
+            rows,
+            stores,
+        })
     }
 }
 
 impl Source for RowReader {
+    fn bytes(&self) -> u64 {
+        self.rows.len().saturating_mul(self.cell.width as u64).saturating_add(self.stores.bytes(&self.cell))
+    }
+
+    fn share(&self) -> Box<dyn Source> {
+        let Self { group, stored, view, cell, rows, .. } = self;
+        Box::new(Self {
+            group: group.clone(),
+            stored: stored.clone(),
+            view: view.clone(),
+            cell: cell.clone(),
+            rows: rows.clone(),
+            stores: NumberedReaders::new(group),
+        })
+    }
+
     fn read(&mut self, range: Range<u64>, out: &mut Array, budget: &mut Budget) -> Result<()> {
         if !budget.spend(range.end - range.start, self.cell.width) {
             return Ok(());

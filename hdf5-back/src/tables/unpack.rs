@@ -25,7 +25,7 @@ impl Unpacker<'_> {
             (Kind::Nothing, Array::Record { len, .. } | Array::Fixed { len, .. }) => *len += count,
             (Kind::Plain, Array::Scalars(_, bytes)) => {
                 let filled = bytes.len();
-                bytes.try_reserve(count * width).map_err(std::io::Error::from)?;
+                bytes.try_reserve(count * width)?;
                 bytes.resize(filled + count * width, 0);
                 copy_cells(cells, step, &mut bytes[filled..], width, width);
             }

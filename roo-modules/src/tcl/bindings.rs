@@ -32,7 +32,7 @@ fn define(interp: &Interp, shared: &Rc<Shared>, name: &str, command: Command) ->
 }
 
 fn failure(error: crate::Error) -> JimError {
-    format!("{error:#}").into()
+    hdf5_back::full_message(&*error).into()
 }
 
 /// Word processors curl quotes. Tcl takes those for letters, so they would end up in the name of a file.

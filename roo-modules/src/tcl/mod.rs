@@ -145,7 +145,7 @@ impl Shell {
                 Ok(Flow::Exit) => return Ok(()),
                 Ok(Flow::Continue) if result.is_empty() => {}
                 Ok(Flow::Continue) => writeln!(std::io::stdout(), "{result}")?,
-                Err(error) => eprintln!("error: {error:#}"),
+                Err(error) => eprintln!("error: {}", hdf5_back::full_message(&*error)),
             }
         }
     }

@@ -24,9 +24,9 @@ pub fn ty(from: &root::Type) -> Type {
 /// Only numbers are copied: a `Vec` of them cannot become one of bytes, whose alignment differs.
 pub fn array(from: root::Array) -> Array {
     match from {
-        root::Array::Values(values) => Array::Scalars(scalar(values.primitive()), values.as_bytes().to_vec()),
+        root::Array::Values(values) => Array::Scalars(scalar(values.primitive()), values.as_bytes().into()),
         root::Array::String { offsets, bytes } => {
-            Array::List { offsets, items: Array::Scalars(Scalar::U8, bytes).into() }
+            Array::List { offsets, items: Array::Scalars(Scalar::U8, bytes.into()).into() }
         }
         root::Array::List { offsets, items } => Array::List { offsets, items: array(*items).into() },
         root::Array::Fixed { size, items } => {

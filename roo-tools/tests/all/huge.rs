@@ -37,7 +37,7 @@ fn noise(stream: &'static str, layout: Layout) -> Sample {
             (0..1024 + number % 3).for_each(|word| bytes.extend(hash(number << 11 | word).to_le_bytes()));
             offsets.push(bytes.len() as i64);
         }
-        Array::List { offsets, items: Array::Scalars(Scalar::U8, bytes).into() }
+        Array::List { offsets, items: Array::Scalars(Scalar::U8, bytes.into()).into() }
     };
     Sample { stream, ty: Type::list(Type::Scalar(Scalar::U8)), layout, values, block: 100 }
 }
@@ -54,7 +54,7 @@ fn flags() -> Sample {
                 false => bytes.resize(bytes.len() + run.count(), flag(start)),
             }
         }
-        Array::Scalars(Scalar::U8, bytes)
+        Array::Scalars(Scalar::U8, bytes.into())
     };
     Sample { stream: "Flags", ty: Type::Scalar(Scalar::U8), layout: Layout::Columns, values, block: 1 << 20 }
 }

@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
-use bytemuck::Pod;
-
 use super::{Segments, path, place, start};
-use crate::chunks::ChunkReader;
+use crate::chunks::{ChunkReader, Elements};
 use crate::sys::Hdf5Result;
 use crate::{Error, ErrorKind, Group, Result};
 
+#[derive(Clone)]
 pub(crate) struct SegmentReader {
     group: Group,
     name: String,
@@ -67,7 +66,7 @@ impl SegmentReader {
     }
 
     /// Appends the elements `range` to `out`.
-    pub(crate) fn read<T: Pod>(&mut self, mut range: Range<u64>, out: &mut Vec<T>) -> Result<()> {
+    pub(crate) fn read(&mut self, mut range: Range<u64>, out: &mut impl Elements) -> Result<()> {
         self.check_reaches(range.end)?;
         while !range.is_empty() {
             if !self.range.contains(&range.start) {

@@ -13,6 +13,7 @@ use super::names;
 use crate::cache::Cache;
 use crate::chunks::ChunkReader;
 use crate::series::Budget;
+use crate::tables::cell::Cell;
 use crate::tables::store::{CACHE_BYTES, Fetch, Fetched, Store};
 use crate::{Group, Result};
 
@@ -41,6 +42,15 @@ struct Run {
 impl NumberedReaders {
     pub fn new(group: &Group) -> Self {
         Self { group: group.clone(), stores: HashMap::default() }
+    }
+
+    /// The decoded size of the stores of `row`. A store that cannot be opened fails when it is read.
+    pub fn bytes(&self, row: &Cell) -> u64 {
+        let stores: HashMap<_, _> = row.stores().into_iter().map(|store| (&store.stem, store)).collect();
+        let opened = stores.into_values().filter_map(|store| Open::new(&self.group, store).ok());
+        opened
+            .map(|open| open.data.len().saturating_mul(open.data.width() as u64))
+            .fold(0, u64::saturating_add)
     }
 }
 
