@@ -101,14 +101,9 @@ fn check(set: &Path) {
 }
 
 fn sets() -> Vec<PathBuf> {
-<<<<<<< HEAD
     let set =
         |version| Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../checks/frozen/format-{version}"));
-    (1..=FORMAT_VERSION).map(set).collect()
-=======
-    let set = |version| Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../frozen/format-{version}"));
     (1..=DIGESTS.len()).map(set).collect()
->>>>>>> ad55489 (Make a reference a type, and raise the format to 2)
 }
 
 /// The files in and below `set` whose names match `pattern`, sorted.
