@@ -19,6 +19,7 @@ register_class!(ChkClassR002);
 impl Persistent for ChkClassR002 {
     type Transient = ChkClass;
     const CLASS: ClassId = ClassId::new("ChkClassR", 2);
+    const HAS_SECOND_PASS: bool = false;
 
     fn from_transient(object: &ChkClass, registry: &mut Registry) -> Self {
         let ChkClass { number, energy, label, samples, quality, partner } = object.clone();
@@ -57,6 +58,7 @@ struct Member {
 impl Persistent for ChkListR002 {
     type Transient = Vec<ChkClass>;
     const CLASS: ClassId = ClassId::new("ChkListR", 2);
+    const HAS_SECOND_PASS: bool = false;
 
     fn from_transient(list: &Vec<ChkClass>, registry: &mut Registry) -> Self {
         let mut sorted: Vec<_> = list.iter().collect();
@@ -96,6 +98,7 @@ register_class!(ChkIdR002);
 impl Persistent for ChkIdR002 {
     type Transient = ChkId;
     const CLASS: ClassId = ClassId::new("ChkIdR", 2);
+    const HAS_SECOND_PASS: bool = false;
 
     fn from_transient(&ChkId { run, event }: &ChkId, _: &mut Registry) -> Self {
         Self { run, event }

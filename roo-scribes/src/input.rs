@@ -49,12 +49,13 @@ impl Input {
             let stream = Wanted::by(scribe).stream_among(&streams).ok_or_else(|| {
                 Error::unknown("input stream", &placement.stream, streams.iter().map(Stream::name))
             })?;
+            let reader = scribe.open_input(streams[stream].branch(&placement.branch)?)?;
             Ok(InputBranch {
                 stream,
                 is_in_step: false,
-                reader: scribe.open_input(streams[stream].branch(&placement.branch)?)?,
+                has_second_pass: reader.has_second_pass(),
+                reader,
                 done: u64::MAX,
-                has_second_pass: true,
                 waiting: 0,
             })
         };
@@ -155,7 +156,6 @@ impl Input {
                 {
                     branch.waiting = 0;
                     branch.reader.fill_pointers(event)?;
-                    branch.has_second_pass = branch.reader.has_second_pass();
                 }
             }
         }

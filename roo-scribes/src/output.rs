@@ -115,15 +115,16 @@ impl Output {
         let mut stream = self.files[file].file.create_stream(name)?;
         let open = |scribe: &dyn Scribe| {
             let sync_key = scribe.is_sync().then(|| scribe.placement().key.clone());
-            Ok(OutputBranch { writer: scribe.open_output(&mut stream)?, sync_key, has_second_pass: true })
+            let writer = scribe.open_output(&mut stream)?;
+            Ok(OutputBranch { has_second_pass: writer.has_second_pass(), writer, sync_key })
         };
-        let branches = scribes.into_iter().map(AsRef::as_ref).map(open).collect::<Result<_>>()?;
+        let branches: Vec<_> = scribes.into_iter().map(AsRef::as_ref).map(open).collect::<Result<_>>()?;
         self.streams.push(OutputStream {
             name: name.to_owned(),
             file,
             stream,
+            has_second_pass: branches.iter().any(|branch| branch.has_second_pass),
             branches,
-            has_second_pass: true,
             lineage: self.lineage,
             latest: 0..0,
         });
@@ -231,9 +232,7 @@ impl OutputStream {
         }
         for branch in self.branches.iter_mut().filter(|branch| branch.has_second_pass) {
             branch.writer.store()?;
-            branch.has_second_pass = branch.writer.has_second_pass();
         }
-        self.has_second_pass = self.branches.iter().any(|branch| branch.has_second_pass);
         Ok(())
     }
 

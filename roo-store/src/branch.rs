@@ -161,18 +161,12 @@ impl NewBranch {
     }
 
     /// Sets the origin and the targets of the entries from the next one on.
-    pub fn set_origins(&mut self, origin: Origin, targets: &[Option<Origin>]) {
+    pub fn set_origins(&mut self, origin: &Origin, targets: &[Option<Origin>]) {
         self.set_origins_from(self.writer.entries(), origin, targets);
     }
 
-    /// Whether these are the origin and the targets that were last set.
-    #[inline(always)]
-    pub fn has_origins(&self, origin: Origin, targets: &[Option<Origin>]) -> bool {
-        self.description.spans.last().is_some_and(|last| last.origin == origin && last.targets == targets)
-    }
-
     /// Sets them from the entry `from` on, which a scribe may not have handed to the writer yet.
-    pub fn change_origins(&mut self, from: u64, origin: Origin, targets: &[Option<Origin>]) -> Result<()> {
+    pub fn change_origins(&mut self, from: u64, origin: &Origin, targets: &[Option<Origin>]) -> Result<()> {
         super::limits::check_room(&self.description.spans)
             .map(|()| self.set_origins_from(from, origin, targets))
     }
@@ -192,19 +186,19 @@ impl NewBranch {
         let first = source.spans().partition_point(|span| span.from <= entries.start).saturating_sub(1);
         for span in source.spans()[first..].iter().take_while(|span| span.from < entries.end) {
             let from = self.writer.entries() + span.from.saturating_sub(entries.start);
-            self.set_origins_from(from, span.origin, &span.targets);
+            self.set_origins_from(from, &span.origin, &span.targets);
         }
     }
 
-    fn set_origins_from(&mut self, from: u64, origin: Origin, targets: &[Option<Origin>]) {
+    fn set_origins_from(&mut self, from: u64, origin: &Origin, targets: &[Option<Origin>]) {
         let spans = &mut self.description.spans;
         match spans.last_mut() {
-            Some(last) if last.origin == origin && last.targets == targets => {}
+            Some(last) if last.origin == *origin && last.targets == targets => {}
             // Earlier entries made no use of the targets that are new, so their span can take them in.
-            Some(last) if last.origin == origin && extends(targets, &last.targets) => {
+            Some(last) if last.origin == *origin && extends(targets, &last.targets) => {
                 last.targets = targets.to_vec()
             }
-            _ => spans.push(Span { from, origin, targets: targets.to_vec() }),
+            _ => spans.push(Span { from, origin: origin.clone(), targets: targets.to_vec() }),
         }
     }
 

@@ -115,7 +115,11 @@ fn list_branch(branch: &Branch) -> Result<BranchListing> {
         present: series.present(),
         bytes: series.group().stored_bytes()?,
         refers_to: sorted_once(
-            branch.spans().iter().flat_map(|span| span.targets.iter().flatten()).map(|target| target.name()),
+            branch
+                .spans()
+                .iter()
+                .flat_map(|span| span.targets.iter().flatten())
+                .map(|target| target.name().to_owned()),
         ),
     })
 }

@@ -23,6 +23,7 @@ const HOW_TO_LINK: &str = "a class needs `register_class!`, and the program `use
 /// A registered persistent class.
 pub struct Class {
     id: fn() -> ClassId,
+    has_second_pass: bool,
     persistent: TypeId,
     transient: TypeId,
     transient_name: fn() -> &'static str,
@@ -34,10 +35,11 @@ pub struct Class {
 inventory::collect!(Class);
 
 impl Class {
-    #[doc(hidden)]
+    /// The class `P`, as [`register_class!`] registers it.
     pub const fn of<P: Persistent>() -> Self {
         Self {
             id: || P::CLASS,
+            has_second_pass: P::HAS_SECOND_PASS,
             persistent: TypeId::of::<P>(),
             transient: TypeId::of::<P::Transient>(),
             transient_name: type_name::<P::Transient>,
@@ -103,12 +105,16 @@ impl Class {
         (self.schema)()
     }
 
+    /// Its [`Persistent::HAS_SECOND_PASS`].
+    pub fn has_second_pass(&self) -> bool {
+        self.has_second_pass
+    }
+
     /// A converter for one branch.
     ///
     /// # Panics
     ///
     /// If `T` is not the type that this class was looked up for.
-    #[doc(hidden)]
     pub fn converter<T: 'static>(&self, reuse: Reuse) -> Box<dyn Converter<T>> {
         *(self.converter)(reuse).downcast().expect("the class was looked up for this type")
     }

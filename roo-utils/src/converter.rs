@@ -10,13 +10,15 @@ use crate::{ClonesVector, Persistent, Registry, Result, Reuse};
 const BATCH_BYTES: usize = 8 << 10;
 
 /// Holds the persistent objects of one branch, and converts them from and to `T`.
+///
+/// Only a class that [has a second pass](Persistent::HAS_SECOND_PASS) needs `fill_refs` and `fill_pointers` called.
 #[doc(alias = "interface")]
 pub trait Converter<T> {
     /// Adds a persistent object for each of `objects`.
     fn make_persistent(&mut self, objects: &[T], registry: &mut Registry);
 
-    /// Calls [`Persistent::fill_refs`] on those last added. Once it returns `false`, no such pass is needed.
-    fn fill_refs(&mut self, objects: &[T], registry: &mut Registry) -> bool;
+    /// Calls [`Persistent::fill_refs`] on those last added.
+    fn fill_refs(&mut self, objects: &[T], registry: &mut Registry);
 
     /// How many objects may gather, from several events, before they are stored. Those that own memory do not wait.
     fn batch_len(&self) -> usize;
@@ -39,20 +41,24 @@ pub trait Converter<T> {
     /// Appends a transient object for number `at` of those that [`read_plain`](Self::read_plain) has read.
     fn push_transient(&self, at: usize, objects: &mut Vec<T>, registry: &mut Registry);
 
-    /// Calls [`Persistent::fill_pointers`] on each, and lets go of the persistent objects. Once it returns
-    /// `false`, no such pass is needed.
-    fn fill_pointers(&mut self, objects: &mut [T], registry: &mut Registry) -> bool;
+    /// Calls [`Persistent::fill_pointers`] on each, and lets go of the persistent objects.
+    fn fill_pointers(&mut self, objects: &mut [T], registry: &mut Registry);
 }
 
 impl<P: Persistent> Converter<P::Transient> for ClonesVector<P> {
     fn make_persistent(&mut self, objects: &[P::Transient], registry: &mut Registry) {
         P::make_persistent(self, objects, registry);
+        if !P::HAS_SECOND_PASS {
+            self.fill_refs(objects, registry);
+        }
     }
 
-    fn fill_refs(&mut self, objects: &[P::Transient], registry: &mut Registry) -> bool {
+    #[inline]
+    fn fill_refs(&mut self, objects: &[P::Transient], registry: &mut Registry) {
         let earlier = self.len() - objects.len();
-        P::fill_all_refs(&mut self[earlier..], objects, registry);
-        !registry.was_idle::<P>()
+        for (persistent, object) in self[earlier..].iter_mut().zip(objects) {
+            persistent.fill_refs(object, registry);
+        }
     }
 
     fn batch_len(&self) -> usize {
@@ -71,7 +77,13 @@ impl<P: Persistent> Converter<P::Transient> for ClonesVector<P> {
         objects: &mut Vec<P::Transient>,
         registry: &mut Registry,
     ) -> Result<()> {
-        P::read(self, array, range).map(|()| P::make_transient(self, objects, registry))
+        let earlier = objects.len();
+        P::read(self, array, range)?;
+        P::make_transient(self, objects, registry);
+        if !P::HAS_SECOND_PASS {
+            self.fill_pointers(&mut objects[earlier..], registry);
+        }
+        Ok(())
     }
 
     fn read_plain(&mut self, array: &Array, range: Range<usize>) -> bool {
@@ -80,12 +92,19 @@ impl<P: Persistent> Converter<P::Transient> for ClonesVector<P> {
 
     fn push_transient(&self, at: usize, objects: &mut Vec<P::Transient>, registry: &mut Registry) {
         P::push_transient(self, at, objects, registry);
+        if let (false, Some(persistent), Some(object)) =
+            (P::HAS_SECOND_PASS, self.get(at), objects.last_mut())
+        {
+            persistent.fill_pointers(object, registry);
+        }
     }
 
-    fn fill_pointers(&mut self, objects: &mut [P::Transient], registry: &mut Registry) -> bool {
-        P::fill_all_pointers(self, objects, registry);
+    #[inline]
+    fn fill_pointers(&mut self, objects: &mut [P::Transient], registry: &mut Registry) {
+        for (persistent, object) in self.iter().zip(objects) {
+            persistent.fill_pointers(object, registry);
+        }
         self.clear();
-        !registry.was_idle::<P>() || self.reuse == Reuse::Nothing
     }
 }
 
@@ -104,13 +123,6 @@ trait Loops: Persistent {
     #[inline(never)]
     fn make_new(list: &mut ClonesVector<Self>, objects: &[Self::Transient], registry: &mut Registry) {
         list.push_new(objects, registry);
-    }
-
-    #[inline(never)]
-    fn fill_all_refs(list: &mut [Self], objects: &[Self::Transient], registry: &mut Registry) {
-        for (persistent, object) in list.iter_mut().zip(objects) {
-            persistent.fill_refs(object, registry);
-        }
     }
 
     #[inline(never)]
@@ -142,13 +154,6 @@ trait Loops: Persistent {
             objects.push(list[at].transient(registry));
         } else {
             Self::make_transient(&list[at..=at], objects, registry);
-        }
-    }
-
-    #[inline(never)]
-    fn fill_all_pointers(list: &[Self], objects: &mut [Self::Transient], registry: &mut Registry) {
-        for (persistent, object) in list.iter().zip(objects) {
-            persistent.fill_pointers(object, registry);
         }
     }
 }

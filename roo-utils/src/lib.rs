@@ -29,6 +29,9 @@
 //! assert_eq!(Class::choose::<Particle>(None, None)?.id().to_string(), "ParticleR_001");
 //! # Ok::<(), roo_utils::Error>(())
 //! ```
+//!
+//! Only those who write an event or a scribe need the rest: a [`Class`] gives a [`Converter`] for whole lists, and
+//! [`Origin`] and [`EventStamp`] say which collection of which event a pointer leads into.
 
 mod class;
 mod clones_vector;
@@ -41,11 +44,12 @@ mod stamp;
 
 pub use class::Class;
 pub use clones_vector::{ClonesVector, Reuse};
-pub use origin::Origin;
+pub use converter::Converter;
+/// For [`register_class!`].
+pub use inventory;
+pub use origin::{Origin, OriginId, Production};
 pub use persistent::{ClassId, Persistent};
 pub use pointer::{Pointers, Ptr, RooRef};
 pub use registry::Registry;
 pub use roo_arrays::{Error, ErrorKind, Result};
-// For `roo-scribes` and `register_class!`.
-#[doc(hidden)]
-pub use {converter::Converter, inventory, stamp::EventStamp};
+pub use stamp::EventStamp;

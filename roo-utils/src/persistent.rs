@@ -20,6 +20,10 @@ pub trait Persistent: Serialize + DeserializeOwned + 'static {
     /// The name and version stored in files. The Rust type may be renamed freely.
     const CLASS: ClassId;
 
+    /// Whether [`fill_refs`](Self::fill_refs) and [`fill_pointers`](Self::fill_pointers) wait until all scribes of the
+    /// stream have made their objects. With `false` they follow at once, and small objects convert faster.
+    const HAS_SECOND_PASS: bool = true;
+
     /// Makes the persistent object.
     fn from_transient(transient: &Self::Transient, registry: &mut Registry) -> Self;
 
@@ -36,16 +40,14 @@ pub trait Persistent: Serialize + DeserializeOwned + 'static {
     /// Sets references, once all persistent objects of the stream are made. The registry gives the same answers
     /// in [`from_transient`](Self::from_transient), so a class may set them there instead.
     #[allow(unused_variables)]
-    fn fill_refs(&mut self, transient: &Self::Transient, registry: &mut Registry) {
-        registry.note_idle::<Self>();
-    }
+    #[inline]
+    fn fill_refs(&mut self, transient: &Self::Transient, registry: &mut Registry) {}
 
     /// Sets pointers, once all transient objects of the stream are made. The registry gives the same answers in
     /// [`transient`](Self::transient), so a class may set them there instead.
     #[allow(unused_variables)]
-    fn fill_pointers(&self, transient: &mut Self::Transient, registry: &mut Registry) {
-        registry.note_idle::<Self>();
-    }
+    #[inline]
+    fn fill_pointers(&self, transient: &mut Self::Transient, registry: &mut Registry) {}
 }
 
 /// The name and version of a persistent class, shown as `TrackR_002`.

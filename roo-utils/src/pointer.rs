@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::{ErrorKind, EventStamp, Origin, Result};
+use crate::{ErrorKind, EventStamp, OriginId, Result};
 
 /// A handle to an object in a collection of one event, or null. The event follows it.
 ///
@@ -43,12 +43,11 @@ impl<T> Ptr<T> {
     }
 
     /// The target's collection and place, or `None` for null. It is an error if this belongs to another event.
-    #[doc(hidden)]
     #[inline]
-    pub fn locate(self, event: EventStamp) -> Result<Option<(Origin, usize)>> {
+    pub fn locate(self, event: EventStamp) -> Result<Option<(OriginId, usize)>> {
         match self.index() {
             Some(_) if self.event != event.0 => Err(kept_from_another_event(std::any::type_name::<T>())),
-            index => Ok(index.map(|index| (Origin(self.origin), index))),
+            index => Ok(index.map(|index| (OriginId(self.origin), index))),
         }
     }
 }
@@ -89,7 +88,7 @@ impl<T> Hash for Ptr<T> {
 impl<T> fmt::Debug for Ptr<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.index() {
-            Some(index) => write!(f, "{}[{index}]", Origin(self.origin).name()),
+            Some(index) => write!(f, "{:?}[{index}]", OriginId(self.origin)),
             None => f.write_str("null"),
         }
     }
@@ -101,9 +100,8 @@ pub struct Pointers<T>(Ptr<T>);
 
 impl<T> Pointers<T> {
     /// For the collection `origin` of `event`.
-    #[doc(hidden)]
     #[inline]
-    pub fn new(origin: Origin, event: EventStamp) -> Self {
+    pub fn new(origin: OriginId, event: EventStamp) -> Self {
         Self(Ptr::new(origin.0, event.0, 0))
     }
 

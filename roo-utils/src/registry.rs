@@ -3,26 +3,27 @@
 use std::any::TypeId;
 use std::fmt::Display;
 
-use crate::{Error, ErrorKind, EventStamp, Origin, Pointers, Ptr, Result, RooRef};
+use crate::{Error, ErrorKind, EventStamp, Origin, OriginId, Pointers, Ptr, Result, RooRef};
 
 /// What a persistent class consults while the objects of one branch are converted.
 ///
 /// A branch lists the collections it refers to, its *targets*, and a [`RooRef`] names one by its number. No lookup
 /// needs the target itself, so the order of loading does not matter, nor whether the target is loaded at all.
 ///
+/// Numbers are given out as targets are first seen. So that they do not depend on how a job's events were shared among
+/// threads, each block of events starts with a new registry.
+///
 /// No method fails. The first fault is kept, and fails the event once the class returns.
 #[doc(alias = "RooEvtObjLocReg")]
 pub struct Registry {
     event: EventStamp,
     /// `None` until the first pointer of the target's type that is not null.
-    targets: Vec<Option<Origin>>,
+    targets: Vec<Option<OriginId>>,
     /// When writing: one per target.
     uses: Vec<Use>,
     /// The addresses given to `register_this`.
     registered: Vec<usize>,
     failure: Option<Error>,
-    /// The last class that turned out to have no second pass of its own.
-    idle: Option<TypeId>,
 }
 
 /// The type of a target, and the pointers of the last event that used it.
@@ -58,8 +59,8 @@ impl Registry {
     fn look_further<T: 'static>(&mut self, origin: u64, event: u64, index: u32) -> RooRef {
         let pointer = Ptr::<T>::new(origin, event, index);
         for (number, (target, used)) in self.targets.iter().zip(&mut self.uses).enumerate() {
-            if *target == Some(Origin(origin)) && used.ty == TypeId::of::<T>() {
-                let pointers = Pointers::new(Origin(origin), self.event);
+            if *target == Some(OriginId(origin)) && used.ty == TypeId::of::<T>() {
+                let pointers = Pointers::new(OriginId(origin), self.event);
                 if pointers.admits(pointer, self.event) {
                     used.pointers = pointers;
                     return RooRef { collection: number as u8, index: index as i32 };
@@ -80,8 +81,9 @@ impl Registry {
         let of_type =
             || self.targets.iter().zip(&self.uses).enumerate().filter(|(_, (_, used))| used.ty == ty);
         // A new production of a collection, as in the next input file, takes over the number of the old one.
-        let is_free = |old: &Option<Origin>, used: &Use| {
-            !used.pointers.is_of(self.event) && old.zip(origin).is_none_or(|(old, new)| old.has_name_of(new))
+        let is_free = |old: &Option<OriginId>, used: &Use| {
+            !used.pointers.is_of(self.event)
+                && old.zip(origin).is_none_or(|(old, new)| old.may_have_name_of(new))
         };
         let same = of_type().find(|(_, (old, _))| **old == origin);
         let number = same
@@ -143,8 +145,7 @@ impl Registry {
     }
 }
 
-/// The scribes' side.
-#[doc(hidden)]
+/// The scribes' side. A class needs none of these.
 impl Registry {
     /// Starts on the objects of `event`.
     #[inline]
@@ -155,13 +156,13 @@ impl Registry {
 
     /// The collections that references name, by number.
     #[inline]
-    pub fn targets(&self) -> &[Option<Origin>] {
+    pub fn targets(&self) -> &[Option<OriginId>] {
         &self.targets
     }
 
     /// Sets the targets of the references about to be read.
     pub fn set_targets(&mut self, targets: &[Option<Origin>]) {
-        targets.clone_into(&mut self.targets);
+        self.targets = targets.iter().map(|target| target.as_ref().map(Origin::id)).collect();
         self.uses = vec![Use { ty: TypeId::of::<Self>(), pointers: Pointers::NONE }; targets.len()];
     }
 
@@ -173,17 +174,6 @@ impl Registry {
             .iter()
             .filter_map(move |address| address.checked_sub(start)?.checked_div(size_of::<T>()));
         places.filter(move |&place| place < len)
-    }
-
-    #[inline]
-    pub(crate) fn note_idle<P: 'static>(&mut self) {
-        self.idle = Some(TypeId::of::<P>());
-    }
-
-    /// Whether the pass that has just ended was `P`'s default, which does nothing.
-    #[inline]
-    pub(crate) fn was_idle<P: 'static>(&mut self) -> bool {
-        self.idle.take() == Some(TypeId::of::<P>())
     }
 
     /// The first fault since the last check, if any.
@@ -201,7 +191,6 @@ impl Default for Registry {
             uses: Vec::new(),
             registered: Vec::new(),
             failure: None,
-            idle: None,
         }
     }
 }

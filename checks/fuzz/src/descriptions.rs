@@ -113,8 +113,8 @@ fn write(path: &Path) -> Result<()> {
         let class = BranchClass { id: ClassId::new("Hit", 1), shape: Shape::List };
         let mut branch =
             stream.create_branch(name, ty.clone(), Storage { layout, chunk_bytes: None }, Some(class))?;
-        for origin in [Origin::new(name)?, Origin::new(name)?] {
-            branch.set_origins(origin, &[Some(origin)]);
+        for origin in [Origin::new(name), Origin::new(name)] {
+            branch.set_origins(&origin, &[Some(origin.clone())]);
             branch.writer().append(&values)?;
         }
         Ok(branch)

@@ -23,6 +23,7 @@ register_class!(EventIdR001);
 impl Persistent for EventIdR001 {
     type Transient = EventId;
     const CLASS: ClassId = ClassId::new("EventIdR", 1);
+    const HAS_SECOND_PASS: bool = false;
 
     fn from_transient(&EventId { run, event }: &EventId, _: &mut Registry) -> Self {
         Self { run, event }
@@ -45,6 +46,7 @@ register_class!(TagR001);
 impl Persistent for TagR001 {
     type Transient = Tag;
     const CLASS: ClassId = ClassId::new("TagR", 1);
+    const HAS_SECOND_PASS: bool = false;
 
     fn from_transient(&Tag { n_tracks, n_leptons, visible_energy, max_p }: &Tag, _: &mut Registry) -> Self {
         Self { n_tracks, n_leptons, visible_energy, max_p }
@@ -73,6 +75,7 @@ register_class!(TrackR001);
 impl Persistent for TrackR001 {
     type Transient = Track;
     const CLASS: ClassId = ClassId::new("TrackR", 1);
+    const HAS_SECOND_PASS: bool = false;
 
     fn from_transient(track: &Track, registry: &mut Registry) -> Self {
         let Track { p: [px, py, pz], d0, z0, chi2, n_hits, charge, truth } = *track;
@@ -99,6 +102,7 @@ register_class!(ClusterR001);
 impl Persistent for ClusterR001 {
     type Transient = Cluster;
     const CLASS: ClassId = ClassId::new("ClusterR", 1);
+    const HAS_SECOND_PASS: bool = false;
 
     fn from_transient(cluster: &Cluster, registry: &mut Registry) -> Self {
         let Cluster { energy, theta, phi, n_crystals, track, truth } = *cluster;
@@ -143,6 +147,7 @@ register_class!(ParticleR001);
 impl Persistent for ParticleR001 {
     type Transient = Particle;
     const CLASS: ClassId = ClassId::new("ParticleR", 1);
+    const HAS_SECOND_PASS: bool = false;
 
     fn from_transient(particle: &Particle, registry: &mut Registry) -> Self {
         let Particle { pdg, status, p: [px, py, pz], e, vertex: [vx, vy, vz], mother } = *particle;

@@ -23,6 +23,8 @@ register_class!(HitR001);
 impl Persistent for HitR001 {
     type Transient = Hit;
     const CLASS: ClassId = ClassId::new("HitR", 1);
+    // Its `fill_refs` must run all the same.
+    const HAS_SECOND_PASS: bool = false;
 
     fn from_transient(hit: &Hit, _: &mut Registry) -> Self {
         Self { number: hit.number, next: RooRef::NULL }

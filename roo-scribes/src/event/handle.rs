@@ -1,18 +1,20 @@
 //! A scribe's way to its collection in the event.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
-use roo_utils::Origin;
+use roo_utils::OriginId;
 
 use super::Event;
 use crate::Result;
+use crate::store::Span;
 
 /// It remembers the collection's slot, which spares a lookup per event.
 pub(crate) struct Handle<T> {
     key: String,
     is_list: bool,
     /// The slot's own origin tells it from the slots of other `Event`s.
-    known: Option<(usize, Origin)>,
+    known: Option<(usize, OriginId)>,
     target: PhantomData<fn() -> T>,
 }
 
@@ -24,27 +26,31 @@ impl<T: 'static> Handle<T> {
     #[inline(always)]
     fn slot(&mut self, event: &Event) -> Option<usize> {
         match self.known {
-            Some((at, own)) if event.slots.get(at).is_some_and(|slot| slot.own == own) => Some(at),
+            Some((at, own)) if event.slots.get(at).is_some_and(|slot| slot.own.id() == own) => Some(at),
             _ => self.find(event),
         }
     }
 
     #[cold]
     fn find(&mut self, event: &Event) -> Option<usize> {
-        self.known = event.find::<T>(&self.key).map(|slot| (slot, event.slots[slot].own));
+        self.known = event.find::<T>(&self.key).map(|slot| (slot, event.slots[slot].own.id()));
         self.known.map(|(slot, _)| slot)
     }
 
     /// The collection and its origin, unless it is absent.
     #[inline(always)]
-    pub(crate) fn get<'a>(&mut self, event: &'a Event) -> Result<Option<(Origin, &'a Vec<T>)>> {
+    pub(crate) fn get<'a>(&mut self, event: &'a Event) -> Result<Option<(OriginId, &'a Vec<T>)>> {
         self.slot(event).map_or(Ok(None), |slot| event.contents(slot, self.is_list))
     }
 
     /// Puts the collection into the event, empty.
     #[inline(always)]
-    pub(crate) fn put<'a>(&mut self, event: &'a mut Event, origin: Option<Origin>) -> Result<&'a mut Vec<T>> {
-        let objects = self.claim(event, origin)?;
+    pub(crate) fn put<'a>(
+        &mut self,
+        event: &'a mut Event,
+        span: Option<&Arc<Span>>,
+    ) -> Result<&'a mut Vec<T>> {
+        let objects = self.claim(event, span)?;
         objects.clear();
         Ok(objects)
     }
@@ -54,10 +60,10 @@ impl<T: 'static> Handle<T> {
     pub(crate) fn claim<'a>(
         &mut self,
         event: &'a mut Event,
-        origin: Option<Origin>,
+        span: Option<&Arc<Span>>,
     ) -> Result<&'a mut Vec<T>> {
-        let slot = self.slot(event).map_or_else(|| event.find_or_add::<T>(&self.key), Ok)?;
-        event.claim(slot, origin, self.is_list)
+        let slot = self.slot(event).unwrap_or_else(|| event.find_or_add::<T>(&self.key));
+        event.claim(slot, span, self.is_list)
     }
 
     /// The collection that was put.

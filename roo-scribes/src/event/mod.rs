@@ -4,11 +4,13 @@ mod handle;
 
 use std::any::{Any, TypeId, type_name};
 use std::cell::Cell;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 pub(crate) use handle::Handle;
-use roo_utils::{EventStamp, Origin, Pointers, Ptr};
+use roo_utils::{EventStamp, Origin, OriginId, Pointers, Production, Ptr};
 
+use crate::store::Span;
 use crate::{Error, ErrorKind, Result, Warnings};
 
 /// The objects of one event, each single object or list under its type and a key.
@@ -31,6 +33,7 @@ use crate::{Error, ErrorKind, Result, Warnings};
 /// One `Event` serves a whole job: [`begin`](Self::begin) empties it and keeps its memory.
 #[doc(alias = "AbsEvent")]
 pub struct Event {
+    production: Production,
     stamp: EventStamp,
     index: u64,
     run: Option<u64>,
@@ -40,7 +43,7 @@ pub struct Event {
     /// hashing their text.
     guesses: Box<[Cell<u32>; GUESSES]>,
     /// The slots filled in this event.
-    present: Vec<(Origin, usize)>,
+    present: Vec<(OriginId, usize)>,
     warnings: Warnings,
 }
 
@@ -53,7 +56,9 @@ struct Slot {
     type_name: &'static str,
     /// The origin of what this job puts here. What is read from a file brings its own.
     own: Origin,
-    origin: Origin,
+    origin: OriginId,
+    /// Of what was last read into it: its origin, and those that its pointers can have.
+    span: Option<Arc<Span>>,
     filled: EventStamp,
     is_list: bool,
     /// A `Vec` of the type, with one element for a single object.
@@ -72,6 +77,22 @@ pub enum Target<'a, T> {
 }
 
 impl Event {
+    /// An empty event whose collections are of `production`. The events of one job's threads share theirs, whereas
+    /// each [`default`](Self::default) event has its own.
+    pub fn new(production: Production) -> Self {
+        Self {
+            production,
+            stamp: EventStamp::unique(),
+            index: 0,
+            run: None,
+            slots: Vec::new(),
+            slots_by_key: HashMap::default(),
+            guesses: Box::new([const { Cell::new(0) }; GUESSES]),
+            present: Vec::new(),
+            warnings: Warnings::default(),
+        }
+    }
+
     /// Empties the event for event number `index` of the job. Pointers into the last event become errors.
     #[inline]
     pub fn begin(&mut self, index: u64) {
@@ -103,7 +124,7 @@ impl Event {
     /// Adds a single object. A type and key take one per event.
     #[inline]
     pub fn put<T: 'static>(&mut self, key: &str, object: T) -> Result<()> {
-        let slot = self.slot_for::<T>(key)?;
+        let slot = self.slot_for::<T>(key);
         let objects = self.claim(slot, None, false)?;
         objects.clear();
         objects.push(object);
@@ -113,7 +134,7 @@ impl Event {
     /// Adds a list, which may be empty.
     #[inline]
     pub fn put_list<T: 'static>(&mut self, key: &str, objects: impl IntoIterator<Item = T>) -> Result<()> {
-        let slot = self.slot_for::<T>(key)?;
+        let slot = self.slot_for::<T>(key);
         let list = self.claim(slot, None, true)?;
         list.clear();
         list.extend(objects);
@@ -124,7 +145,7 @@ impl Event {
     /// lists or strings can save allocating them.
     #[inline]
     pub fn put_slice<T: Clone + 'static>(&mut self, key: &str, objects: &[T]) -> Result<()> {
-        let slot = self.slot_for::<T>(key)?;
+        let slot = self.slot_for::<T>(key);
         objects.clone_into(self.claim(slot, None, true)?);
         Ok(())
     }
@@ -148,9 +169,9 @@ impl Event {
 
     /// Makes pointers into the collection of this type and key, which is either there or about to be put.
     pub fn pointers<T: 'static>(&mut self, key: &str) -> Result<Pointers<T>> {
-        let slot = self.slot_for::<T>(key)?;
+        let slot = self.slot_for::<T>(key);
         let slot = &self.slots[slot];
-        Ok(Pointers::new(if slot.filled == self.stamp { slot.origin } else { slot.own }, self.stamp))
+        Ok(Pointers::new(if slot.filled == self.stamp { slot.origin } else { slot.own.id() }, self.stamp))
     }
 
     /// Follows a pointer. One that was kept from another event, or lies past its collection's end, is an error.
@@ -161,7 +182,7 @@ impl Event {
         let Some(objects) = collections.find_map(|(_, slot)| self.slots[*slot].objects::<T>()) else {
             return Ok(Target::Unavailable);
         };
-        objects.get(index).map(Target::Object).ok_or_else(|| past_the_end(origin, index, objects.len()))
+        objects.get(index).map(Target::Object).ok_or_else(|| self.past_the_end(origin, index, objects.len()))
     }
 
     /// Like [`follow`](Self::follow), for code that needs the target: null is `None`, and unavailable an error.
@@ -174,18 +195,37 @@ impl Event {
         }
     }
 
+    /// The origin that `id` stands for in a pointer or a collection of this event.
+    #[cold]
+    pub(crate) fn origin(&self, id: OriginId) -> Option<&Origin> {
+        let spans = || self.slots.iter().filter_map(|slot| slot.span.as_deref());
+        let made = self.slots.iter().map(|slot| &slot.own);
+        let read = spans().map(|span| &span.origin);
+        let targets = spans().flat_map(|span| span.targets.iter().flatten());
+        made.chain(read).chain(targets).find(|origin| origin.id() == id)
+    }
+
+    fn name_of(&self, id: OriginId) -> &str {
+        self.origin(id).map_or("?", Origin::name)
+    }
+
+    #[cold]
+    fn past_the_end(&self, origin: OriginId, index: usize, len: usize) -> Error {
+        let name = self.name_of(origin);
+        ErrorKind::Invalid.because(format!("a pointer leads to {name}[{index}], which has {len} objects"))
+    }
+
     #[cold]
     fn unavailable<T>(&self, pointer: Ptr<T>) -> Error {
-        let origin = pointer.locate(self.stamp).ok().flatten().map(|(origin, _)| origin);
-        let remade = |wanted: Origin| {
-            self.present.iter().any(|(other, _)| *other != wanted && other.has_name_of(wanted))
-        };
-        let reason = match origin.is_some_and(remade) {
+        let Ok(Some((origin, index))) = pointer.locate(self.stamp) else { unreachable!("it was followed") };
+        let name = self.name_of(origin);
+        let remade = self.present.iter().any(|&(other, _)| other != origin && self.name_of(other) == name);
+        let reason = match remade {
             true => "the loaded collection is another production than the one it was made for",
             false => "its collection is not loaded",
         };
         ErrorKind::NotFound
-            .because(format!("the {} at {pointer:?} is unavailable: {reason}", type_name::<T>()))
+            .because(format!("the {} at {name}[{index}] is unavailable: {reason}", type_name::<T>()))
     }
 
     #[inline(always)]
@@ -251,44 +291,57 @@ impl Event {
     }
 
     #[inline(always)]
-    fn slot_for<T: 'static>(&mut self, key: &str) -> Result<usize> {
-        self.guessed::<T>(key).map_or_else(|| self.find_or_add::<T>(key), Ok)
+    fn slot_for<T: 'static>(&mut self, key: &str) -> usize {
+        self.guessed::<T>(key).unwrap_or_else(|| self.find_or_add::<T>(key))
     }
 
     #[cold]
-    fn find_or_add<T: 'static>(&mut self, key: &str) -> Result<usize> {
+    fn find_or_add<T: 'static>(&mut self, key: &str) -> usize {
         if let Some(slot) = self.find::<T>(key) {
-            return Ok(slot);
+            return slot;
         }
-        let (own, type_name, objects) = (Origin::new(key)?, type_name::<T>(), Box::new(Vec::<T>::new()));
+        let own = self.production.origin::<T>(key);
         self.slots_by_key.entry(key.to_owned()).or_default().push(self.slots.len());
         self.slots.push(Slot {
             key: key.into(),
             ty: TypeId::of::<T>(),
-            type_name,
+            type_name: type_name::<T>(),
+            origin: own.id(),
             own,
-            origin: own,
+            span: None,
             filled: EventStamp::NONE,
             is_list: false,
-            objects,
+            objects: Box::new(Vec::<T>::new()),
         });
-        Ok(self.slots.len() - 1)
+        self.slots.len() - 1
     }
 
-    /// Marks a slot as filled, and returns its list, which still has the objects of an earlier event.
+    /// Marks a slot as filled, and returns its list, which still has the objects of an earlier event. What is read
+    /// from a file comes with its `span`.
     #[inline(always)]
-    fn claim<T: 'static>(&mut self, at: usize, origin: Option<Origin>, is_list: bool) -> Result<&mut Vec<T>> {
+    fn claim<T: 'static>(
+        &mut self,
+        at: usize,
+        span: Option<&Arc<Span>>,
+        is_list: bool,
+    ) -> Result<&mut Vec<T>> {
         let slot = &mut self.slots[at];
         if slot.filled == self.stamp {
             return Err(slot.error("is in the event already"));
         }
-        (slot.filled, slot.origin, slot.is_list) = (self.stamp, origin.unwrap_or(slot.own), is_list);
+        if let Some(span) = span
+            && !slot.span.as_ref().is_some_and(|known| Arc::ptr_eq(known, span))
+        {
+            slot.span = Some(Arc::clone(span));
+        }
+        slot.origin = span.map_or(&slot.own, |span| &span.origin).id();
+        (slot.filled, slot.is_list) = (self.stamp, is_list);
         self.present.push((slot.origin, at));
         Ok(slot.objects_mut())
     }
 
     #[inline(always)]
-    fn contents<T: 'static>(&self, slot: usize, is_list: bool) -> Result<Option<(Origin, &Vec<T>)>> {
+    fn contents<T: 'static>(&self, slot: usize, is_list: bool) -> Result<Option<(OriginId, &Vec<T>)>> {
         match &self.slots[slot] {
             slot if slot.filled != self.stamp => Ok(None),
             slot if slot.is_list == is_list => Ok(slot.objects().map(|objects| (slot.origin, objects))),
@@ -308,25 +361,8 @@ impl Event {
 
 impl Default for Event {
     fn default() -> Self {
-        let (slots, slots_by_key, present, warnings) = Default::default();
-        let guesses = Box::new([const { Cell::new(0) }; GUESSES]);
-        Self {
-            stamp: EventStamp::unique(),
-            index: 0,
-            run: None,
-            slots,
-            slots_by_key,
-            guesses,
-            present,
-            warnings,
-        }
+        Self::new(Production::unique())
     }
-}
-
-#[cold]
-fn past_the_end(origin: Origin, index: usize, len: usize) -> Error {
-    ErrorKind::Invalid
-        .because(format!("a pointer leads to {}[{index}], which has {len} objects", origin.name()))
 }
 
 impl Slot {

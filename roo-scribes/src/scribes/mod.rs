@@ -2,6 +2,7 @@
 
 mod placement;
 mod reading;
+mod span;
 mod sync;
 mod view;
 mod writing;
@@ -84,7 +85,7 @@ pub trait BranchInput {
     /// Sets the pointers of those objects. It is called only for an entry that is present.
     fn fill_pointers(&mut self, event: &mut Event) -> Result<()>;
 
-    /// Once this is `false`, [`fill_pointers`](Self::fill_pointers) may be left out.
+    /// With `false`, [`fill_pointers`](Self::fill_pointers) may be left out. The answer never changes.
     fn has_second_pass(&self) -> bool {
         true
     }
@@ -102,7 +103,7 @@ pub trait BranchOutput {
     /// Adds them to the branch as one entry, or adds an absent entry.
     fn store(&mut self) -> Result<()>;
 
-    /// Once this is `false`, the three steps may be taken together, with no regard to other scribes.
+    /// With `false`, the three steps may be taken together, with no regard to other scribes. The answer never changes.
     fn has_second_pass(&self) -> bool {
         true
     }

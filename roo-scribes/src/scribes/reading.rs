@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use hdf5_back::{ArrayReader, Context};
-use roo_utils::{Class, Origin, Registry, Reuse};
+use roo_utils::{Class, Registry, Reuse};
 
+use super::span::CurrentSpan;
 use super::{BranchInput, Conversion, is_permutation};
 use crate::event::Handle;
 use crate::{ErrorKind, Event, Result};
@@ -21,8 +22,8 @@ pub(super) struct ClassInput<T> {
     conversion: Conversion<T>,
     registry: Registry,
     entry: u64,
-    /// The entries that have the registry's targets, and their origin.
-    span: Option<(Range<u64>, Origin)>,
+    /// The span whose targets the registry has.
+    span: Option<CurrentSpan>,
     has_second_pass: bool,
     /// The entries whose single objects the converter has read ahead.
     ahead: Range<u64>,
@@ -40,7 +41,7 @@ impl<T: 'static> ClassInput<T> {
             registry: Registry::default(),
             entry: 0,
             span: None,
-            has_second_pass: true,
+            has_second_pass: class.has_second_pass(),
             ahead: 0..0,
         })
     }
@@ -74,14 +75,14 @@ fn find_class<T: 'static>(branch: &Branch, wanted: Shape) -> Result<(&'static Cl
 
 impl<T: 'static> BranchInput for ClassInput<T> {
     fn make_transient(&mut self, entry: u64, event: &mut Event) -> Result<bool> {
-        let (true, Some((_, origin)), Conversion::Objects(class)) =
+        let (true, Some(current), Conversion::Objects(class)) =
             (self.ahead.contains(&entry), &self.span, &self.conversion)
         else {
             return self.read(entry, event);
         };
         self.entry = entry;
         self.registry.begin_event(event.stamp());
-        let objects = self.collection.put(event, Some(*origin));
+        let objects = self.collection.put(event, Some(&current.span));
         let made = objects.map(|objects| {
             class.push_transient((entry - self.ahead.start) as usize, objects, &mut self.registry)
         });
@@ -90,7 +91,7 @@ impl<T: 'static> BranchInput for ClassInput<T> {
 
     fn fill_pointers(&mut self, event: &mut Event) -> Result<()> {
         if self.has_second_pass {
-            self.second_pass(event);
+            self.complete(event);
         }
         self.registry.check().at(|| self.place())
     }
@@ -108,14 +109,18 @@ impl<T: 'static> ClassInput<T> {
         let registry = &mut self.registry;
         // An event that failed in another branch may have left a fault here unreported.
         drop(registry.check());
-        let origin = match &mut self.span {
-            Some((entries, origin)) if entries.contains(&entry) => *origin,
-            stale => stale.insert(enter_span(&self.branch, entry, registry)?).1,
+        let current = match &mut self.span {
+            Some(current) if current.entries.contains(&entry) => current,
+            stale => {
+                let current = stale.insert(CurrentSpan::of(&self.branch, entry)?);
+                registry.set_targets(&current.span.targets);
+                current
+            }
         };
         let follows = std::mem::replace(&mut self.entry, entry) + 1 == entry;
         registry.begin_event(event.stamp());
         let converted =
-            self.collection.put(event, Some(origin)).and_then(|objects| match &mut self.conversion {
+            self.collection.put(event, Some(&current.span)).and_then(|objects| match &mut self.conversion {
                 Conversion::Objects(class) => {
                     let list = if self.shape == Shape::List { array.items(at..at + 1) } else { None };
                     let (array, range) = list.unwrap_or((array, at..at + 1));
@@ -131,6 +136,9 @@ impl<T: 'static> ClassInput<T> {
             });
         converted.at(|| self.place())?;
         if !self.has_second_pass {
+            if self.shape == Shape::Composite {
+                self.complete(event);
+            }
             self.registry.check().at(|| self.place())?;
             if follows && self.shape == Shape::Single {
                 self.read_ahead();
@@ -141,21 +149,23 @@ impl<T: 'static> ClassInput<T> {
 
     /// A failure is left for the entry that causes it, if that is ever asked for.
     fn read_ahead(&mut self) {
-        if let (Some((span, _)), Conversion::Objects(class)) = (&self.span, &mut self.conversion)
-            && let Ok(Some((array, run))) = self.reader.run(self.entry..span.end.min(self.entry + AHEAD))
+        if let (Some(current), Conversion::Objects(class)) = (&self.span, &mut self.conversion)
+            && let Ok(Some((array, run))) =
+                self.reader.run(self.entry..current.entries.end.min(self.entry + AHEAD))
             && class.read_plain(array, run.clone())
         {
             self.ahead = self.entry..self.entry + run.len() as u64;
         }
     }
 
-    fn second_pass(&mut self, event: &mut Event) {
+    /// Takes the class's second pass, if it has one, and puts a composite's objects back in order.
+    fn complete(&mut self, event: &mut Event) {
         match (self.collection.get_mut(event), &mut self.conversion) {
-            (Some(objects), Conversion::Objects(class)) => {
-                self.has_second_pass = class.fill_pointers(objects, &mut self.registry)
-            }
+            (Some(objects), Conversion::Objects(class)) => class.fill_pointers(objects, &mut self.registry),
             (Some(objects), Conversion::Composite(class, order)) => {
-                class.fill_pointers(std::slice::from_mut(objects), &mut self.registry);
+                if self.has_second_pass {
+                    class.fill_pointers(std::slice::from_mut(objects), &mut self.registry);
+                }
                 if order.is_empty() || is_permutation(order, objects.len()) {
                     restore_order(objects, order);
                 } else {
@@ -169,15 +179,6 @@ impl<T: 'static> ClassInput<T> {
             (None, _) => {}
         }
     }
-}
-
-/// Gives `registry` the targets of `entry`, and returns the entries that share them, and their origin.
-#[cold]
-fn enter_span(branch: &Branch, entry: u64, registry: &mut Registry) -> Result<(Range<u64>, Origin)> {
-    let (span, spans) = (branch.span_of(entry)?, branch.spans());
-    let next = spans.get(spans.partition_point(|span| span.from <= entry));
-    registry.set_targets(&span.targets);
-    Ok((span.from..next.map_or(u64::MAX, |next| next.from), span.origin))
 }
 
 /// Moves object `i` to place `order[i]`.

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use hdf5_back::{ArrayReader, Context, Type};
 use serde::de::DeserializeOwned;
 
+use super::span::CurrentSpan;
 use super::{BranchInput, BranchOutput, Placement, Scribe};
 use crate::event::Handle;
 use crate::{ErrorKind, Event, Result};
@@ -34,7 +35,12 @@ impl<V: DeserializeOwned + 'static, const LIST: bool> Scribe for ViewScribe<V, L
     fn open_input(&self, branch: Branch) -> Result<Box<dyn BranchInput>> {
         let view = Type::of_view::<V>().at(|| branch.place())?;
         let reader = branch.series().reader(&if LIST { Type::list(view) } else { view })?;
-        Ok(Box::new(ViewInput::<V, LIST> { collection: Handle::new(&self.0.key, LIST), branch, reader }))
+        Ok(Box::new(ViewInput::<V, LIST> {
+            collection: Handle::new(&self.0.key, LIST),
+            branch,
+            reader,
+            span: None,
+        }))
     }
 
     fn open_output(&self, stream: &mut NewStream) -> Result<Box<dyn BranchOutput>> {
@@ -51,6 +57,7 @@ struct ViewInput<V, const LIST: bool> {
     collection: Handle<V>,
     branch: Branch,
     reader: ArrayReader,
+    span: Option<CurrentSpan>,
 }
 
 impl<V: DeserializeOwned + 'static, const LIST: bool> BranchInput for ViewInput<V, LIST> {
@@ -62,7 +69,11 @@ impl<V: DeserializeOwned + 'static, const LIST: bool> BranchInput for ViewInput<
             objects.truncate(if read.is_ok() { range.len() } else { 0 });
             read
         };
-        let objects = self.collection.claim(event, Some(self.branch.span_of(entry)?.origin));
+        let current = match &mut self.span {
+            Some(current) if current.entries.contains(&entry) => current,
+            stale => stale.insert(CurrentSpan::of(&self.branch, entry)?),
+        };
+        let objects = self.collection.claim(event, Some(&current.span));
         objects.and_then(read).at(|| format!("{}, entry {entry}", self.branch.place()))?;
         Ok(true)
     }

@@ -3,7 +3,7 @@
 use std::slice;
 
 use hdf5_back::{Array, Context};
-use roo_utils::{Class, Origin, Registry, Reuse};
+use roo_utils::{Class, Origin, OriginId, Registry, Reuse};
 
 use super::{BranchOutput, Conversion, Placement, is_permutation};
 use crate::event::Handle;
@@ -17,7 +17,10 @@ pub(super) struct ClassOutput<T> {
     conversion: Conversion<T>,
     registry: Registry,
     /// Of this event's collection; `None` if it is absent.
-    origin: Option<Origin>,
+    origin: Option<OriginId>,
+    /// The origin and the targets that the branch was last told.
+    told_origin: Option<OriginId>,
+    told_targets: Vec<Option<Origin>>,
     has_second_pass: bool,
     /// For each entry whose objects the converter still holds, where they end.
     waiting: Vec<usize>,
@@ -47,7 +50,9 @@ impl<T: 'static> ClassOutput<T> {
             conversion,
             registry: Registry::default(),
             origin: None,
-            has_second_pass: true,
+            told_origin: None,
+            told_targets: Vec::new(),
+            has_second_pass: class.has_second_pass(),
             waiting: Vec::new(),
             held: 0,
         })
@@ -73,13 +78,36 @@ impl<T: 'static> ClassOutput<T> {
     #[inline(never)]
     fn second_pass(&mut self, event: &Event) -> Result<()> {
         if let Some((_, objects)) = self.collection.get(event)? {
-            self.has_second_pass = match &mut self.conversion {
+            match &mut self.conversion {
                 Conversion::Objects(class) => class.fill_refs(objects, &mut self.registry),
                 Conversion::Composite(class, _) => {
                     class.fill_refs(slice::from_ref(objects), &mut self.registry)
                 }
-            };
+            }
         }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn has_told_origins(&self) -> bool {
+        let told = self.told_targets.iter().map(|target| target.as_ref().map(Origin::id));
+        self.origin == self.told_origin && told.eq(self.registry.targets().iter().copied())
+    }
+
+    /// Starts a span with this entry. `event` knows the names of the origins that are new.
+    #[cold]
+    fn tell_origins(&mut self, origin: OriginId, event: &Event) -> Result<()> {
+        let named = |id: OriginId| {
+            let told = self.told_targets.iter().flatten().find(|told| told.id() == id);
+            let unknown = || ErrorKind::Invalid.because("a pointer leads into no collection of this event");
+            told.or_else(|| event.origin(id)).cloned().ok_or_else(unknown)
+        };
+        let targets = self.registry.targets().iter().map(|target| target.map(named).transpose());
+        let targets = targets.collect::<Result<Vec<_>>>()?;
+        let origin = named(origin)?;
+        let entry = self.entry();
+        self.branch.change_origins(entry, &origin, &targets)?;
+        (self.told_origin, self.told_targets) = (Some(origin.id()), targets);
         Ok(())
     }
 
@@ -147,17 +175,17 @@ impl<T: 'static> BranchOutput for ClassOutput<T> {
         if self.has_second_pass {
             self.second_pass(event)?;
         }
-        self.registry.check().at(|| self.place())
+        self.registry.check().at(|| self.place())?;
+        match self.origin {
+            Some(origin) if !self.has_told_origins() => self.tell_origins(origin, event).at(|| self.place()),
+            _ => Ok(()),
+        }
     }
 
     #[inline(always)]
     fn store(&mut self) -> Result<()> {
-        let Some(origin) = self.origin else {
+        if self.origin.is_none() {
             return self.flush().and_then(|()| self.branch.writer().push_absent());
-        };
-        if !self.branch.has_origins(origin, self.registry.targets()) {
-            let entry = self.entry();
-            self.branch.change_origins(entry, origin, self.registry.targets()).at(|| self.place())?;
         }
         self.waiting.push(self.held);
         if self.held.max(self.waiting.len()) >= self.batch_len { self.flush() } else { Ok(()) }

@@ -63,11 +63,11 @@ pub fn copy(plan: &Plan, file: &mut NewEventFile, pool: &Pool, progress: &Progre
 
 /// Starts `output` in each stream that gets it, and gives each branch with the place of its stream.
 fn create(output: &Output, streams: &mut [NewStream]) -> Result<Vec<(usize, NewBranch)>> {
-    let (origin, mut branches) = (Origin::new(&output.name)?, Vec::new());
+    let (origin, mut branches) = (Origin::new(&output.name), Vec::new());
     for at in output.stream.map_or(0..streams.len(), |at| at..at + 1) {
         let mut branch =
             streams[at].create_branch(&output.name, output.ty.clone(), Storage::default(), None)?;
-        branch.set_origins(origin, &[]);
+        branch.set_origins(&origin, &[]);
         if output.stream.is_none() {
             streams[at].add_sync(&output.name);
         }

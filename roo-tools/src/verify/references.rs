@@ -50,7 +50,7 @@ impl References {
 
     pub fn note_unchecked(self, report: &mut Report) {
         for (place, origins) in self.0 {
-            for name in BTreeSet::from_iter(origins.into_iter().map(Origin::name)) {
+            for name in BTreeSet::from_iter(origins.iter().map(Origin::name)) {
                 report
                     .note(format!("{place} refers to a production of {name} that is not among these files"));
             }
@@ -59,7 +59,7 @@ impl References {
 }
 
 fn targets(branch: &Branch) -> HashSet<Origin> {
-    branch.spans().iter().flat_map(|span| span.targets.iter().flatten()).copied().collect()
+    branch.spans().iter().flat_map(|span| span.targets.iter().flatten()).cloned().collect()
 }
 
 /// Finds the references in `view`, a view of `branch`. A branch without targets has none to follow.
@@ -104,8 +104,8 @@ fn check_reach<'a>(
         let Some((array, at)) = reader.entry(entry)? else { continue };
         let span = branch.span_of(entry)?;
         limits.clear();
-        for &origin in &span.targets {
-            let len = |target: &mut Target<'a>| target.len(origin?, partner).transpose();
+        for origin in &span.targets {
+            let len = |target: &mut Target<'a>| target.len(origin.as_ref()?, partner).transpose();
             limits.push(targets.iter_mut().find_map(len).transpose()?);
         }
         let mut check = |_: &(), array: &Array, range| {
@@ -149,9 +149,9 @@ impl<'a> Target<'a> {
     }
 
     /// The number of objects in `entry`, with the branch, if it holds the collection `origin` there.
-    fn len(&mut self, origin: Origin, entry: u64) -> Result<Option<(usize, &'a Branch)>> {
+    fn len(&mut self, origin: &Origin, entry: u64) -> Result<Option<(usize, &'a Branch)>> {
         let Some((array, at)) = self.reader.entry(entry)? else { return Ok(None) };
-        if self.branch.span_of(entry)?.origin != origin {
+        if self.branch.span_of(entry)?.origin.id() != origin.id() {
             return Ok(None);
         }
         let len = |array: &Array| array.items(at..at + 1).map(|(_, items)| items.len());

@@ -97,7 +97,7 @@ fn write(path: &Path, streams: &[(&Sample, Range<u64>)]) {
             Storage { layout: sample.layout, chunk_bytes: None },
         );
         let mut branch = stream.create_branch("b", sample.ty.clone(), storage, None).unwrap();
-        branch.set_origins(Origin::new("b").unwrap(), &[]);
+        branch.set_origins(&Origin::new("b"), &[]);
         sample
             .blocks(numbers.clone())
             .for_each(|block| branch.writer().append(&(sample.values)(block)).unwrap());

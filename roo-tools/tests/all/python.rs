@@ -83,7 +83,7 @@ impl Kinds {
             let storage = Storage { chunk_bytes: Some(16), ..Storage::default() };
             let mut branch =
                 self.stream.create_branch(&name, Type::of::<T>().unwrap(), storage, None).unwrap();
-            branch.set_origins(Origin::new(&name).unwrap(), &[]);
+            branch.set_origins(&Origin::new(&name), &[]);
             for n in 0..self.entries {
                 match has_gaps && n % 5 == 2 {
                     true => branch.writer().push_absent().unwrap(),

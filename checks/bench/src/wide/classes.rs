@@ -35,6 +35,7 @@ macro_rules! classes {
         impl Persistent for $class {
             type Transient = $transient;
             const CLASS: ClassId = ClassId::new($name, $version);
+            const HAS_SECOND_PASS: bool = false;
 
             fn from_transient(transient: &$transient, _: &mut Registry) -> Self {
                 Self { $($field: transient.$field.clone()),* }
@@ -70,6 +71,7 @@ register_class!(HitR001);
 impl Persistent for HitR001 {
     type Transient = Hit;
     const CLASS: ClassId = ClassId::new("HitR", 1);
+    const HAS_SECOND_PASS: bool = false;
 
     fn from_transient(&Hit { x, y, z, charge }: &Hit, _: &mut Registry) -> Self {
         Self { x, y, z, counts: (charge * 16.0) as u16 }
@@ -90,6 +92,7 @@ register_class!(HitsR001);
 impl Persistent for HitsR001 {
     type Transient = Vec<Hit>;
     const CLASS: ClassId = ClassId::new("HitsR", 1);
+    const HAS_SECOND_PASS: bool = false;
 
     fn from_transient(hits: &Vec<Hit>, registry: &mut Registry) -> Self {
         hits.iter().for_each(|hit| registry.register_this(hit));

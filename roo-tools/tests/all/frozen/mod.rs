@@ -150,7 +150,7 @@ fn write_branch<T: Serialize + DeserializeOwned>(
     entries: &[Option<T>],
 ) -> NewBranch {
     let mut branch = stream.create_branch(name, Type::of::<T>().unwrap(), storage, None).unwrap();
-    branch.set_origins(Origin::new(name).unwrap(), &[]);
+    branch.set_origins(&Origin::new(name), &[]);
     for entry in entries {
         match entry {
             Some(value) => branch.writer().push_with(|array| array.push(value)).unwrap(),

@@ -35,7 +35,7 @@ fn write<T: Serialize + DeserializeOwned>(path: &Path, layout: Layout, values: &
     let (mut stream, mut array) = (file.create_stream("AOD").unwrap(), Array::new(&ty));
     let mut branch = stream.create_branch("list", ty, Storage { layout, chunk_bytes: None }, None).unwrap();
     array.push_all(values).unwrap();
-    branch.set_origins(Origin::new("list").unwrap(), &[]);
+    branch.set_origins(&Origin::new("list"), &[]);
     branch.writer().append(&array).unwrap();
     stream.add_entries(values.len() as u64, Some(7));
     stream.finish([branch], Lineage::unique()).unwrap();

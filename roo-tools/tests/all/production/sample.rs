@@ -173,8 +173,8 @@ impl Folder {
         let class =
             version.map(|version| BranchClass { id: ClassId::new("Hit", version), shape: Shape::List });
         let (mut branch, origin) =
-            (stream.create_branch("b", ty, Storage::default(), class).unwrap(), Origin::new("b").unwrap());
-        branch.set_origins(origin, &[Some(origin)]);
+            (stream.create_branch("b", ty, Storage::default(), class).unwrap(), Origin::new("b"));
+        branch.set_origins(&origin, &[Some(origin.clone())]);
         let mut array = hdf5_back::Array::new(&Type::of::<T>().unwrap());
         array.push_all(values).unwrap();
         branch.writer().append(&array).unwrap();
