@@ -38,7 +38,7 @@ fn decode(path: &str, tree: &str) -> Result<(), Error> {
 /// Takes in numbers and lists of them, which is all that the benchmark's tree holds.
 fn hash(array: &Array, hasher: &mut Hasher) {
     match array {
-        Array::Values(values) => hasher.update(values.as_bytes()),
+        Array::Scalars(_, values) => hasher.update(values),
         Array::List { items, .. } => hash(items, hasher),
         _ => {}
     }

@@ -1,47 +1,24 @@
-//! What went wrong, and where.
+//! What went wrong. It becomes a [`roo_arrays::Error`] where the file and the tree are known.
 
 use std::collections::TryReserveError;
-use std::path::{Path, PathBuf};
 
-/// A failure, printed as `run7.root, tree Events, branch Muon_pt: damaged: …`.
+use roo_arrays::{Error, ErrorKind};
+
 #[derive(Debug, thiserror::Error)]
-#[error("{}{place}: {cause}", file.display())]
-pub struct Error {
-    file: PathBuf,
-    place: String,
-    cause: Cause,
-}
-
-impl Error {
-    pub(crate) fn new(file: &Path, place: String, cause: Cause) -> Self {
-        Self { file: file.to_owned(), place, cause }
-    }
-
-    /// The kind of failure.
-    pub fn cause(&self) -> &Cause {
-        &self.cause
-    }
-}
-
-/// The kinds of [`Error`].
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Cause {
+pub(crate) enum Cause {
     /// The operating system could not open or read the file, or has no memory for what it holds.
     #[error(transparent)]
     Io(#[from] std::io::Error),
-    /// The file does not begin as ROOT files do.
     #[error("not a ROOT file")]
     NotRoot,
+    #[error("its writer did not close it. `roo import --recover` reads the entries that were saved")]
+    Unclosed,
     /// The file is cut short, fails a checksum or contradicts itself.
     #[error("damaged: {0}")]
     Damaged(String),
-    /// The file may be sound, but needs a feature that this reader lacks or exceeds its [limits](crate::limits).
+    /// The file may be sound, but needs a feature that this reader lacks or exceeds its limits.
     #[error("unsupported: {0}")]
     Unsupported(String),
-    /// The file has no tree at all, or not the tree or entries asked for.
-    #[error("{0}")]
-    NotFound(String),
 }
 
 impl From<TryReserveError> for Cause {
@@ -50,9 +27,20 @@ impl From<TryReserveError> for Cause {
     }
 }
 
+impl From<Cause> for Error {
+    fn from(cause: Cause) -> Self {
+        match cause {
+            Cause::Io(error) => error.into(),
+            Cause::NotRoot | Cause::Unclosed => ErrorKind::Invalid.because(cause),
+            Cause::Damaged(_) => ErrorKind::Damaged.because(cause),
+            Cause::Unsupported(_) => ErrorKind::Unsupported.because(cause),
+        }
+    }
+}
+
 impl Cause {
     /// Says in which part of the file damage was found.
-    pub(crate) fn within(self, part: impl std::fmt::Display) -> Self {
+    pub fn within(self, part: impl std::fmt::Display) -> Self {
         match self {
             Self::Damaged(what) => Self::Damaged(format!("{part}: {what}")),
             other => other,
@@ -60,7 +48,7 @@ impl Cause {
     }
 
     /// The message without its kind.
-    pub(crate) fn reason(self) -> String {
+    pub fn reason(self) -> String {
         match self {
             Self::Damaged(reason) | Self::Unsupported(reason) => reason,
             other => other.to_string(),
@@ -71,11 +59,11 @@ impl Cause {
 pub(crate) type Result<T, E = Cause> = std::result::Result<T, E>;
 
 macro_rules! damaged {
-    ($($message:tt)*) => { $crate::Cause::Damaged(format!($($message)*)) };
+    ($($message:tt)*) => { $crate::error::Cause::Damaged(format!($($message)*)) };
 }
 
 macro_rules! unsupported {
-    ($($message:tt)*) => { $crate::Cause::Unsupported(format!($($message)*)) };
+    ($($message:tt)*) => { $crate::error::Cause::Unsupported(format!($($message)*)) };
 }
 
 /// Reports damage unless the condition holds.

@@ -39,3 +39,10 @@ pub(crate) fn deeper(depth: usize) -> Result<usize> {
     }
     Ok(depth + 1)
 }
+
+pub(crate) fn check_path(path: String) -> Result<String> {
+    if path.len() > MAX_PATH_BYTES {
+        return Err(unsupported!("a path is over the limit of {MAX_PATH_BYTES} bytes"));
+    }
+    Ok(path)
+}

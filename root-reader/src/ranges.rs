@@ -3,24 +3,24 @@
 use std::ops::Range;
 
 /// Entries that are stored together: a basket, or part of a cluster.
-pub(crate) struct Block {
+pub(crate) struct Extent {
     pub entries: Range<u64>,
     /// The uncompressed size, perhaps estimated.
     pub bytes: u64,
 }
 
-/// Cuts at the ends of blocks. A block that straddles a cut is decompressed twice, so a cut where
-/// every block ends is taken even if the range is only half full.
-pub(crate) fn cut(mut blocks: Vec<Block>, entries: u64, target_bytes: u64) -> Vec<Range<u64>> {
-    blocks.sort_unstable_by_key(|block| block.entries.end);
-    let mut starts: Vec<u64> = blocks.iter().map(|block| block.entries.start).collect();
+/// Cuts at the ends of extents. An extent that straddles a cut is decompressed twice, so a cut where
+/// every extent ends is taken even if the range is only half full.
+pub(crate) fn cut(mut extents: Vec<Extent>, entries: u64, target_bytes: u64) -> Vec<Range<u64>> {
+    extents.sort_unstable_by_key(|extent| extent.entries.end);
+    let mut starts: Vec<u64> = extents.iter().map(|extent| extent.entries.start).collect();
     starts.sort_unstable();
 
     let mut ranges = Vec::new();
     let (mut start, mut bytes, mut ended) = (0, 0u64, 0);
-    for ending in blocks.chunk_by(|a, b| a.entries.end == b.entries.end) {
+    for ending in extents.chunk_by(|a, b| a.entries.end == b.entries.end) {
         let end = ending[0].entries.end;
-        bytes = ending.iter().fold(bytes, |sum, block| sum.saturating_add(block.bytes));
+        bytes = ending.iter().fold(bytes, |sum, extent| sum.saturating_add(extent.bytes));
         ended += ending.len();
         let clean = starts.partition_point(|&first| first < end) == ended;
         if start < end && bytes >= if clean { target_bytes / 2 } else { target_bytes } {

@@ -4,73 +4,39 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::error::Result;
-use crate::file::Storage;
-use crate::ranges::{self, Block};
-use crate::{Array, Cause, Error, Type};
+use roo_arrays::{Array, Context, ErrorKind, Result, Type};
 
-/// An open TTree or RNTuple. It holds only metadata, and any number of threads can read it at once.
+use crate::container::Storage;
+use crate::contents::{Branch, Contents, Extras, Pass, Unsupported, View};
+use crate::ranges::{self, Extent};
+
+/// An open TTree or RNTuple. Any number of threads can read it at once.
 ///
 /// ```
 /// let tree = root_reader::RootFile::open("tests/fixtures/ntuples.root")?.tree("split")?;
 /// for (index, branch) in tree.branches().iter().enumerate() {
 ///     let array = tree.read(index, 3..10)?;
-///     assert_eq!((array.len(), &array.ty()), (7, &branch.ty));
+///     assert!(array.len() == 7 && array.fits(&branch.ty));
 /// }
 /// # Ok::<(), root_reader::Error>(())
 /// ```
+///
+/// Beside its metadata, it holds up to 128 MiB of baskets or pages that were read in part, until their other entries
+/// have been read too. So each is decompressed once, wherever the reads are cut and whichever threads do them.
+///
+/// Methods take a branch as its index in [`branches`](Self::branches), and panic at any other number.
 pub struct Tree {
     pub(crate) name: String,
+    pub(crate) fingerprint: u128,
     pub(crate) storage: Arc<Storage>,
     pub(crate) contents: Contents,
 }
 
-/// A top-level branch of a TTree, or a top-level field of an RNTuple, that can be read.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Branch {
-    /// Its name, without the dot that may end the name of a split object.
-    pub name: String,
-    /// The branch's title or the field's description.
-    pub title: String,
-    /// The C++ type, or the leaf list.
-    pub type_name: String,
-    /// The type of an entry.
-    pub ty: Type,
-    /// For a list, the branch that holds its length: `nMuon` for `Muon_pt[nMuon]`. In an RNTuple,
-    /// the cardinality field projected from the same collection. Lengths come from the branch's own
-    /// baskets, so compare the offsets of branches before joining them into records.
-    pub counter: Option<String>,
-}
-
-/// A branch, or a member of a split object, that cannot be read.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("branch {name} of type {type_name} is unsupported: {reason}")]
-#[non_exhaustive]
-pub struct Unsupported {
-    /// The top-level branch. If that is also among [`Tree::branches`], it is read without this member.
-    pub branch: String,
-    /// The name of the branch or member itself.
-    pub name: String,
-    /// The C++ type, or the leaf list.
-    pub type_name: String,
-    /// What stands in the way.
-    pub reason: String,
-}
-
-/// What opening either format yields.
-#[derive(Default)]
-pub(crate) struct Contents {
-    pub entries: u64,
-    pub branches: Vec<Branch>,
-    /// One for each branch.
-    pub readers: Vec<Box<dyn BranchReader>>,
-    pub unsupported: Vec<Unsupported>,
-}
-
-pub(crate) trait BranchReader: Send + Sync {
-    fn read(&self, storage: &Storage, entries: Range<u64>) -> Result<Array>;
-    fn blocks(&self, blocks: &mut Vec<Block>);
+/// Reads branches over the same entries, and decodes what they share only once.
+pub struct Reading<'a> {
+    tree: &'a Tree,
+    entries: Range<u64>,
+    pass: Pass<'a>,
 }
 
 impl Tree {
@@ -79,7 +45,12 @@ impl Tree {
         self.contents.entries
     }
 
-    /// The branches that can be read, in the file's order. Other methods take indices into this list.
+    /// A digest of the file's UUID and the tree's key. It is the same in every copy of the file.
+    pub fn fingerprint(&self) -> u128 {
+        self.fingerprint
+    }
+
+    /// The branches that can be read, in the file's order.
     pub fn branches(&self) -> &[Branch] {
         &self.contents.branches
     }
@@ -87,6 +58,11 @@ impl Tree {
     /// Everything that [`branches`](Self::branches) leaves out. A faithful copy needs this to be empty.
     pub fn unsupported(&self) -> &[Unsupported] {
         &self.contents.unsupported
+    }
+
+    /// Its weight, friends, aliases and user info.
+    pub fn extras(&self) -> &Extras {
+        &self.contents.extras
     }
 
     /// The index of the branch with this name.
@@ -97,37 +73,62 @@ impl Tree {
     /// Consecutive ranges that cover the tree, in each of which `branches` take roughly
     /// `target_bytes` of memory. They end on clusters where they can, and otherwise on baskets.
     /// A range exceeds the target by up to one basket for each branch.
-    ///
-    /// # Panics
-    /// If an index is not one of [`branches`](Self::branches).
     pub fn ranges(&self, branches: &[usize], target_bytes: u64) -> Vec<Range<u64>> {
-        // Most branches share their boundaries. Adding those up keeps this far smaller than branches times blocks.
-        let (mut blocks, mut sizes) = (Vec::new(), HashMap::<_, u64>::new());
+        // Most branches share their boundaries. Adding those up keeps this far smaller than branches times baskets.
+        let mut sizes = HashMap::<_, u64>::new();
         for &branch in branches {
-            self.contents.readers[branch].blocks(&mut blocks);
-            for Block { entries, bytes } in blocks.drain(..) {
+            for Extent { entries, bytes } in self.extents(branch, &self.branches()[branch].ty) {
                 let size = sizes.entry(entries).or_default();
                 *size = size.saturating_add(bytes);
             }
         }
-        blocks.extend(sizes.into_iter().map(|(entries, bytes)| Block { entries, bytes }));
-        ranges::cut(blocks, self.entries(), target_bytes)
+        let extents = sizes.into_iter().map(|(entries, bytes)| Extent { entries, bytes });
+        ranges::cut(extents.collect(), self.entries(), target_bytes)
     }
 
-    /// Decodes some entries of one branch. Any range will do, but nothing is cached, so those from
-    /// [`ranges`](Self::ranges) are the cheapest. Beyond the result, it holds one basket or page at a time.
-    ///
-    /// # Panics
-    /// If `branch` is not an index of [`branches`](Self::branches).
-    pub fn read(&self, branch: usize, entries: Range<u64>) -> Result<Array, Error> {
-        let array = if entries.start <= entries.end && entries.end <= self.entries() {
-            self.contents.readers[branch].read(&self.storage, entries)
+    /// Roughly the memory that all entries of a [part](Reading::read) of a branch take.
+    pub fn bytes(&self, branch: usize, view: &Type) -> u64 {
+        self.extents(branch, view).iter().fold(0, |sum, extent| sum.saturating_add(extent.bytes))
+    }
+
+    /// Decodes those of `entries` that the branch [has](Branch::entries).
+    pub fn read(&self, branch: usize, entries: Range<u64>) -> Result<Array> {
+        self.reading(entries).read(branch, &self.branches()[branch].ty)
+    }
+
+    /// Prepares to read several branches, or parts of them.
+    pub fn reading(&self, entries: Range<u64>) -> Reading<'_> {
+        Reading { tree: self, entries, pass: Pass { storage: &self.storage, bounds: Default::default() } }
+    }
+
+    fn extents(&self, branch: usize, wanted: &Type) -> Vec<Extent> {
+        let view = View { stored: &self.branches()[branch].ty, wanted };
+        let mut extents = Vec::new();
+        if view.is_sound() {
+            self.contents.readers[branch].extents(view, &mut extents);
+        }
+        extents
+    }
+}
+
+impl Reading<'_> {
+    /// Decodes a part of a branch, in those of the entries that it [has](Branch::entries). `view` is the branch's
+    /// type, with any members of its structs left out. Their baskets or pages are not read, unless the object is
+    /// stored whole.
+    pub fn read(&self, branch: usize, view: &Type) -> Result<Array> {
+        let Self { tree, entries, pass } = self;
+        let Branch { name, ty, entries: filled, .. } = &tree.branches()[branch];
+        let view = View { stored: ty, wanted: view };
+        let array = if entries.start > entries.end || entries.end > tree.entries() {
+            Err(ErrorKind::NotFound
+                .because(format!("entries {entries:?} are not among its {}", tree.entries())))
+        } else if !view.is_sound() {
+            Err(ErrorKind::Mismatch.because(format!("{} is not a part of {ty}", view.wanted)))
         } else {
-            Err(Cause::NotFound(format!("entries {entries:?} are not among its {}", self.entries())))
+            let [start, end] =
+                [entries.start, entries.end].map(|entry| entry.clamp(filled.start, filled.end));
+            tree.contents.readers[branch].read(pass, view, start..end).map_err(Into::into)
         };
-        array.map_err(|cause| {
-            let place = format!(", tree {}, branch {}", self.name, self.branches()[branch].name);
-            Error::new(self.storage.path(), place, cause)
-        })
+        array.at(|| format!("{}, tree {}, branch {name}", tree.storage.path().display(), tree.name))
     }
 }

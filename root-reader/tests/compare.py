@@ -7,6 +7,7 @@ branch that uproot lists in those trees: `same`, `differs` or `unreadable` (by u
 import json
 import math
 import sys
+from collections import Counter
 from pathlib import Path
 
 import awkward as ak
@@ -55,14 +56,17 @@ def branches(tree):
         for name in tree.keys(recursive=False):
             yield name, [name], name, lambda name=name: tree[name].array()
         return
+    uses = Counter()
     for top in tree.branches:
         root = top.name.removesuffix(".")
+        uses[root] += 1
+        ours = root if uses[root] == 1 else f"{root}_{uses[root]}"
         for branch in [top, *top.values(recursive=True)]:
             if not branch.branches:
                 below = branch.name.removeprefix(root + ".").split("[")[0].split(".")
                 yield (
                     branch.name,
-                    [root] + (below if top.branches else []),
+                    [ours] + (below if top.branches else []),
                     branch.typename,
                     branch.array,
                 )

@@ -26,7 +26,7 @@ impl<'a> Names<'a> {
 
     /// The collection with the longest name that `branch` could belong to.
     pub fn membership(&self, branch: &'a Branch) -> Option<Membership<'a>> {
-        let Type::List(_) = branch.ty else { return None };
+        let Type::Seq(..) = branch.ty else { return None };
         branch.name.rmatch_indices('_').find_map(|(at, _)| {
             let (collection, field) = (&branch.name[..at], &branch.name[at + 1..]);
             if collection.is_empty() || field.is_empty() || self.0.contains_key(collection) {
@@ -44,11 +44,11 @@ impl<'a> Names<'a> {
     /// Whether `branch` is one of the collections that `RNTupleImporter` makes up, and whose members it also
     /// projects under their old names.
     pub fn is_projected(&self, branch: &Branch) -> bool {
-        let Type::List(item) = &branch.ty else { return false };
-        let Type::Record(fields) = &**item else { return false };
-        let is_twin = |(name, ty): &(String, Type)| {
+        let Type::Seq(_, item) = &branch.ty else { return false };
+        let Type::Struct(fields) = &**item else { return false };
+        let is_twin = |hdf5_back::Field { name, ty }: &hdf5_back::Field| {
             self.0.get(&**name).is_some_and(|(_, twin)| {
-                twin.counter == branch.counter && matches!(&twin.ty, Type::List(item) if **item == *ty)
+                twin.counter == branch.counter && matches!(&twin.ty, Type::Seq(_, item) if **item == *ty)
             })
         };
         branch.name.starts_with("_collection") && branch.counter.is_some() && fields.iter().all(is_twin)
@@ -59,7 +59,7 @@ impl<'a> Names<'a> {
 pub fn is_counted_by(tree: &Tree, branch: usize, counter: usize) -> Result<bool, root_reader::Error> {
     for entries in tree.ranges(&[branch], RANGE_BYTES) {
         let Array::List { offsets, .. } = tree.read(branch, entries.clone())? else { return Ok(false) };
-        if !has_lengths(&offsets, &convert::array(tree.read(counter, entries)?)) {
+        if !has_lengths(&offsets, &tree.read(counter, entries)?) {
             return Ok(false);
         }
     }

@@ -30,7 +30,7 @@ pub fn copy(plan: &Plan, file: &mut NewEventFile, pool: &Pool, progress: &Progre
         ranges.iter().flat_map(|entries| sources.iter().map(move |&source| (source, entries.clone())));
     let mut tasks = reads.map(|(source, entries)| {
         let tree = plan.tree.clone();
-        pool.spawn(move || tree.read(source, entries).map(convert::array))
+        pool.spawn(move || tree.read(source, entries))
     });
     let mut ahead: VecDeque<_> = tasks.by_ref().take(2 * pool.threads()).collect();
     let mut next = || {

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 use hdf5_back::{Options, Overwritten};
 use roo_modules::terminal::progress_bar;
 use roo_store::{NewEventFile, Records};
-use root_reader::{Cause, RootFile};
+use root_reader::{ErrorKind, RootFile};
 
 use crate::Threads;
 use choice::Choice;
@@ -46,6 +46,9 @@ pub struct Arguments {
     /// List what cannot be decoded, and import the rest
     #[arg(long)]
     skip_unsupported: bool,
+    /// Read what was saved of a file that its writer did not close
+    #[arg(long)]
+    recover: bool,
     #[command(flatten)]
     choice: Choice,
     /// Replace an existing output file
@@ -57,7 +60,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let Arguments { input, output, .. } = arguments;
-    let source = RootFile::open(input)?;
+    let source = if arguments.recover { RootFile::recover(input) } else { RootFile::open(input) }?;
     Overwritten::by([output]).check_input(input)?;
     let options = Options { replace: arguments.force, ..arguments.threads.options() };
     let mut file = NewEventFile::create(output, &options)?;
@@ -75,13 +78,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 /// Settles what goes where, and refuses what cannot be done before any entry is copied.
 fn plan_trees(source: &RootFile, arguments: &Arguments, options: &Options) -> Result<Vec<Plan>> {
     let place = arguments.input.display();
-    let all: Vec<_> = source.trees().iter().map(|key| key.path.clone()).collect();
+    let all: Vec<_> = source.trees().map(|key| key.path.clone()).collect();
+    ensure!(!all.is_empty(), "{place}: the file holds no TTree or RNTuple");
     let (mut plans, mut unsupported) = (Vec::new(), Vec::new());
     for name in if arguments.trees.is_empty() { &all } else { &arguments.trees } {
         match source.tree(name) {
-            Err(error) if matches!(error.cause(), Cause::Unsupported(_)) => {
-                unsupported.push(error.to_string())
-            }
+            Err(error) if error.kind() == ErrorKind::Unsupported => unsupported.push(error.to_string()),
             tree => {
                 let plan = Plan::new(tree?, name, arguments, &options.pool)?;
                 unsupported.extend(plan.unsupported.iter().map(|what| format!("{}: {what}", plan.place)));

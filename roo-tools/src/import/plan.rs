@@ -7,8 +7,8 @@ use hdf5_back::{Field, Pool, Type};
 use indexmap::{IndexMap, IndexSet};
 use root_reader::{Branch, Tree};
 
+use super::Arguments;
 use super::collections::{Membership, Names, is_counted_by};
-use super::{Arguments, convert};
 
 pub struct Plan {
     pub tree: Arc<Tree>,
@@ -50,12 +50,7 @@ impl Plan {
         let sync = arguments.choice.sync(&tree);
         for &at in &sync {
             let Branch { name, ty, .. } = &tree.branches()[at];
-            plan.outputs.push(Output {
-                name: name.clone(),
-                ty: convert::ty(ty),
-                sources: vec![at],
-                stream: None,
-            });
+            plan.outputs.push(Output { name: name.clone(), ty: ty.clone(), sources: vec![at], stream: None });
         }
         let mut chosen = plan.choose(&tree, arguments);
         chosen.retain(|(at, _)| !sync.contains(at));
@@ -84,8 +79,12 @@ impl Plan {
             if !choice.wants(&names) {
                 continue;
             }
+            if branch.entries != (0..tree.entries()) {
+                self.unsupported.push(format!("branch {} is shorter than its tree", branch.name));
+                continue;
+            }
             // A collection nests its members one level deeper.
-            match Type::list(convert::ty(&branch.ty)).validate() {
+            match Type::list(branch.ty.clone()).validate() {
                 Ok(()) => chosen.push((at, membership.filter(|_| !flat))),
                 Err(error) => self.unsupported.push(format!(
                     "branch {} of type {} is unsupported: {error}",
@@ -128,7 +127,7 @@ impl Plan {
         for &(at, membership) in chosen.iter().filter(|(at, _)| !counters.contains(at)) {
             let Branch { name, ty, .. } = &tree.branches()[at];
             if let (Some(Membership { collection, field, counter }), Type::Seq(_, item)) =
-                (membership, convert::ty(ty))
+                (membership, ty.clone())
             {
                 let (sources, fields) =
                     outputs.entry(collection).or_insert_with(|| (vec![counter], Vec::new()));
@@ -140,7 +139,7 @@ impl Plan {
         }
         for (name, (sources, fields)) in outputs {
             let ty = match sources[..] {
-                [only] => convert::ty(&tree.branches()[only].ty),
+                [only] => tree.branches()[only].ty.clone(),
                 _ => Type::list(Type::Struct(fields)),
             };
             let members = sources.iter().filter(|at| !counters.contains(*at));

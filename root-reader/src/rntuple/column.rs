@@ -2,15 +2,19 @@
 
 use std::cell::Cell;
 use std::ops::Range;
+use std::rc::Rc;
+
+use roo_arrays::{Buffer, Scalar};
 
 use super::cluster::{Cluster, Page};
 use super::encoding::{Content, Encoding};
 use super::envelope::Anchor;
+use crate::cache::{Cache, Share};
+use crate::container::{Scratch, decompress};
+use crate::contents::{BoundsKey, Pass};
 use crate::error::{Result, damaged, ensure, unsupported};
-use crate::file::{Storage, decompress};
 use crate::limits::{MAX_COLUMN_BYTES, MAX_UNSTORED_BYTES};
 use crate::ranges::overlapping;
-use crate::{Primitive, Values};
 
 /// One of a field's columns, in each of the field's representations.
 pub(super) struct Column {
@@ -24,7 +28,8 @@ pub(super) struct Column {
 
 /// The cluster being read.
 pub(super) struct Pages<'a> {
-    pub storage: &'a Storage,
+    pub pass: &'a Pass<'a>,
+    pub cache: &'a Cache<Scratch>,
     pub anchor: &'a Anchor,
     pub cluster: &'a Cluster,
     /// The bytes made up so far.
@@ -50,50 +55,54 @@ impl Column {
     }
 
     /// Appends `elements`, counted from the start of the cluster.
-    pub fn read(&self, pages: &Pages, elements: Range<u64>, out: &mut Values) -> Result<()> {
-        let values_per_element = if self.content() == Content::Switch { 2 } else { 1 };
-        let values = ((elements.end - elements.start) as usize).saturating_mul(values_per_element);
-        if values.saturating_add(out.len()) > MAX_COLUMN_BYTES / out.primitive().size() {
+    pub fn read(&self, pages: &Pages, elements: Range<u64>, scalar: Scalar, out: &mut Buffer) -> Result<()> {
+        let element_bytes = if self.content() == Content::Switch { 16 } else { scalar.width() };
+        let bytes = ((elements.end - elements.start) as usize).saturating_mul(element_bytes);
+        if bytes.saturating_add(out.len()) > MAX_COLUMN_BYTES {
             return Err(unsupported!("one read takes over {MAX_COLUMN_BYTES} bytes from a column"));
         }
         let (stored, encoding) = self.pages(pages.cluster);
         let stored_len = stored.last().map_or(0, |page| page.elements.end);
         let zeros = self.zeros(pages.cluster, stored_len)?;
         ensure!(elements.end <= zeros + stored_len, "a column ends before its element {}", elements.end);
-        let wanted_zeros =
-            (elements.end.min(zeros) - elements.start.min(zeros)) as usize * values_per_element;
-        pages.make_up((wanted_zeros * out.primitive().size()) as u64)?;
-        out.extend_zeros(wanted_zeros);
+        let zero_bytes = (elements.end.min(zeros) - elements.start.min(zeros)) as usize * element_bytes;
+        pages.make_up(zero_bytes as u64)?;
+        out.resize(out.len() + zero_bytes, 0);
 
         let elements = elements.start.saturating_sub(zeros)..elements.end.saturating_sub(zeros);
         for (page, wanted) in overlapping(stored, elements, |page| &page.elements) {
-            let len = (page.elements.end - page.elements.start) as usize;
-            let bytes = pages.anchor.page(pages.storage, page.locator, page.has_checksum);
-            let bytes = bytes.and_then(|bytes| decompress(&bytes, (len * encoding.bits).div_ceil(8)));
-            let bytes = bytes.map_err(|cause| cause.within("page"))?;
-            out.reserve((wanted.end - wanted.start) as usize * values_per_element)?;
-            encoding.decode(&bytes, len, wanted.start as usize..wanted.end as usize, out);
+            let total = page.elements.end - page.elements.start;
+            let size = (total as usize * encoding.bits).div_ceil(8);
+            let key = std::ptr::from_ref(page).addr();
+            let share = Share { key, bytes: size as u64, wanted: wanted.end - wanted.start, total };
+            let load =
+                || decompress(&pages.anchor.page(pages.pass.storage, page.locator, page.has_checksum)?, size);
+            let bytes = pages.cache.get(share, load).map_err(|cause| cause.within("page"))?;
+            let wanted = wanted.start as usize..wanted.end as usize;
+            out.try_reserve(wanted.len() * element_bytes)?;
+            encoding.decode(&bytes, total as usize, wanted, scalar, out);
         }
         Ok(())
     }
 
-    pub fn read_numbers(&self, pages: &Pages, elements: Range<u64>) -> Result<Vec<u64>> {
-        let mut values = Values::new(Primitive::U64);
-        self.read(pages, elements, &mut values)?;
-        let Values::U64(numbers) = values else { unreachable!("made as U64") };
-        Ok(numbers)
-    }
-
     /// For a column of offsets: where each of `lists` begins among the items, and where the last ends.
-    pub fn read_bounds(&self, pages: &Pages, lists: Range<u64>) -> Result<Vec<u64>> {
-        let mut bounds = self.read_numbers(pages, lists.start.saturating_sub(1)..lists.end)?;
-        if lists.start == 0 {
-            bounds.insert(0, 0);
+    pub fn read_bounds(&self, pages: &Pages, lists: Range<u64>) -> Result<Rc<[u64]>> {
+        let column = self.representations[0].0;
+        let key = BoundsKey { column, cluster_start: pages.cluster.entries.start, lists: lists.clone() };
+        if let Some(bounds) = pages.pass.bounds.borrow().get(&key) {
+            return Ok(bounds.clone());
         }
+        let mut ends = Buffer::new();
+        if lists.start == 0 {
+            ends.push(0u64);
+        }
+        self.read(pages, lists.start.saturating_sub(1)..lists.end, Scalar::U64, &mut ends)?;
+        let bounds: Rc<[u64]> = ends.as_slice().into();
         ensure!(
             bounds.is_sorted() && bounds[bounds.len() - 1] < 1 << 48,
             "a collection's offsets are out of order"
         );
+        pages.pass.bounds.borrow_mut().insert(key, bounds.clone());
         Ok(bounds)
     }
 
@@ -105,7 +114,7 @@ impl Column {
             .map(|per_entry| per_entry.saturating_mul(cluster.entries.end - cluster.entries.start));
         let len = all.unwrap_or(stored.last().map_or(0, |page| page.elements.end));
         let width = match encoding.content {
-            Content::Number(primitive) => primitive.size(),
+            Content::Number(scalar) => scalar.width(),
             Content::Real if encoding.bits <= 32 => 4,
             Content::Real | Content::Offsets => 8,
             Content::Switch => 16,

@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
+use roo_arrays::{Buffer, Scalar};
+
 use super::schema::ColumnInfo;
+use crate::buffers::extend_reals;
 use crate::error::{Result, ensure, unsupported};
-use crate::values::Endian;
-use crate::{Primitive, Values};
 
 /// What a column's elements mean.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Content {
-    Number(Primitive),
+    Number(Scalar),
     Real,
     /// The ends of a collection's lists, read as `U64`.
     Offsets,
@@ -40,7 +41,7 @@ enum Packing {
 
 impl Encoding {
     pub fn new(column: &ColumnInfo) -> Result<Self> {
-        use Primitive::*;
+        use Scalar::*;
         let stated = usize::from(column.bits);
         let (content, bits) = match column.code {
             0x00 => (Content::Number(Bool), 1),
@@ -73,81 +74,99 @@ impl Encoding {
         Ok(Self { content, bits, split: (0x11..=0x1b).contains(&column.code), packing })
     }
 
-    /// Appends the `wanted` elements of a page that has `len`.
-    pub fn decode(self, page: &[u8], len: usize, wanted: Range<usize>, out: &mut Values) {
+    /// Appends the `wanted` elements of a page that has `len`, as numbers of `scalar`.
+    pub fn decode(self, page: &[u8], len: usize, wanted: Range<usize>, scalar: Scalar, out: &mut Buffer) {
         let Self { content, bits, split, packing } = self;
         let fields = wanted.clone().map(|index| bit_field(page, index * bits, bits));
-        match (packing, &mut *out) {
-            (Packing::Truncated, out) => {
-                return out.extend_reals(fields.map(|top| f32::from_bits(top << (32 - bits)).into()));
+        match (packing, content) {
+            (Packing::Truncated, _) => {
+                extend_reals(out, scalar, fields.map(|top| f32::from_bits(top << (32 - bits)).into()));
             }
-            (Packing::Quantised { min, step }, out) => {
-                return out.extend_reals(fields.map(|steps| f64::from(steps) * step + min));
+            (Packing::Quantised { min, step }, _) => {
+                extend_reals(out, scalar, fields.map(|steps| f64::from(steps) * step + min));
             }
-            (Packing::None, Values::Bool(values)) => return values.extend(fields.map(|bit| bit != 0)),
-            (Packing::None, _) => {}
-        }
-
-        // Split offsets are differences, which add up from the start of the page.
-        let skipped = if split && content == Content::Offsets { wanted.start } else { 0 };
-        let first = wanted.start - skipped;
-        let joined;
-        let bytes = if split {
-            let join = [join::<2>, join::<4>, join::<8>][bits / 32];
-            joined = join(page, len, first..wanted.end);
-            &joined
-        } else {
-            &page[first * bits / 8..wanted.end * bits / 8]
-        };
-
-        match (content, out) {
-            (Content::Offsets, Values::U64(values)) => {
-                let mut sum = 0u64;
-                let ends = bytes.chunks_exact(bits / 8).map(little_endian).map(|stored| {
+            (_, Content::Number(Scalar::Bool)) => out.extend(wanted.map(|at| page[at / 8] >> (at % 8) & 1)),
+            (_, Content::Switch) => {
+                let switches = page[12 * wanted.start..12 * wanted.end].chunks_exact(12);
+                out.extend(switches.flat_map(|switch| switch.chunks(8).map(little_endian)));
+            }
+            (_, Content::Offsets) => {
+                // Split offsets are differences, which add up from the start of the page.
+                let first = if split { 0 } else { wanted.start };
+                let mut ends = Buffer::new();
+                self.copy(page, len, first..wanted.end, &mut ends);
+                if bits == 32 {
+                    ends = ends.as_slice::<u32>().iter().map(|&end| u64::from(end)).collect();
+                }
+                let (before, stored) = ends.as_slice::<u64>().split_at(wanted.start - first);
+                let mut sum = before.iter().fold(0, |sum: u64, &step| sum.wrapping_add(step));
+                out.extend(stored.iter().map(|&stored| {
                     sum = if split { sum.wrapping_add(stored) } else { stored };
                     sum
-                });
-                values.extend(ends.skip(skipped));
+                }));
             }
-            (Content::Switch, Values::U64(values)) => {
-                values.extend(bytes.chunks_exact(12).flat_map(|switch| switch.chunks(8).map(little_endian)));
+            (_, Content::Real) if bits < 8 * scalar.width() => {
+                let mut narrow = Buffer::new();
+                self.copy(page, len, wanted, &mut narrow);
+                match bits {
+                    16 => extend_reals(
+                        out,
+                        scalar,
+                        narrow.as_slice().iter().map(|&half| from_half(half).into()),
+                    ),
+                    _ => {
+                        extend_reals(out, scalar, narrow.as_slice::<f32>().iter().map(|&float| float.into()))
+                    }
+                }
             }
-            (Content::Real, out) if bits == 16 => {
-                out.extend_reals(
-                    bytes.as_chunks().0.iter().map(|&half| from_half(u16::from_le_bytes(half)).into()),
-                );
-            }
-            (Content::Real, out @ Values::F64(_)) if bits == 32 => {
-                out.extend_reals(bytes.as_chunks().0.iter().map(|&float| f32::from_le_bytes(float).into()));
-            }
-            (_, out) => {
-                let start = out.len();
-                out.extend(bytes, Endian::Little);
+            _ => {
+                let start = out.len() / scalar.width();
+                self.copy(page, len, wanted, out);
                 if split {
-                    undo_zigzag(out, start);
+                    undo_zigzag(out, scalar, start);
                 }
             }
         }
     }
+
+    /// Appends the little-endian bytes of the `wanted` elements.
+    fn copy(self, page: &[u8], len: usize, wanted: Range<usize>, out: &mut Buffer) {
+        let plane = |plane: usize| &page[plane * len..][wanted.clone()];
+        let pairs =
+            |low| plane(low).iter().zip(plane(low + 1)).map(|(&low, &high)| u16::from_le_bytes([low, high]));
+        let quads =
+            |low| pairs(low).zip(pairs(low + 2)).map(|(low, high)| u32::from(low) | u32::from(high) << 16);
+        match (self.split, self.bits) {
+            (false, bits) => out.extend_from_slice(&page[wanted.start * bits / 8..wanted.end * bits / 8]),
+            (true, 16) => fill(out, wanted.len(), pairs(0)),
+            (true, 32) => fill(out, wanted.len(), quads(0)),
+            (true, _) => {
+                let values = quads(0).zip(quads(4)).map(|(low, high)| u64::from(low) | u64::from(high) << 32);
+                fill(out, wanted.len(), values);
+            }
+        }
+    }
 }
 
-/// Gathers the bytes of each `wanted` element from the `N` planes of a split page.
-fn join<const N: usize>(page: &[u8], len: usize, wanted: Range<usize>) -> Vec<u8> {
-    let planes: [&[u8]; N] = std::array::from_fn(|plane| &page[plane * len..][wanted.clone()]);
-    let elements: Vec<[u8; N]> = (0..wanted.len()).map(|index| planes.map(|plane| plane[index])).collect();
-    elements.into_flattened()
+/// Appends `count` values to a buffer of their type, in a loop that the compiler turns into vector code.
+fn fill<T: bytemuck::Pod>(out: &mut Buffer, count: usize, values: impl Iterator<Item = T>) {
+    let start = out.len() / size_of::<T>();
+    out.resize((start + count) * size_of::<T>(), 0);
+    out.as_mut_slice()[start..].iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
 }
 
-fn undo_zigzag(values: &mut Values, start: usize) {
+fn undo_zigzag(values: &mut Buffer, scalar: Scalar, start: usize) {
     macro_rules! undo {
-        ($values:ident) => {
-            $values[start..].iter_mut().for_each(|x| *x = (x.cast_unsigned() >> 1).cast_signed() ^ -(*x & 1))
+        ($signed:ty) => {
+            for x in &mut values.as_mut_slice::<$signed>()[start..] {
+                *x = (x.cast_unsigned() >> 1).cast_signed() ^ -(*x & 1);
+            }
         };
     }
-    match values {
-        Values::I16(values) => undo!(values),
-        Values::I32(values) => undo!(values),
-        Values::I64(values) => undo!(values),
+    match scalar {
+        Scalar::I16 => undo!(i16),
+        Scalar::I32 => undo!(i32),
+        Scalar::I64 => undo!(i64),
         _ => {}
     }
 }

@@ -2,9 +2,12 @@
 
 use twox_hash::XxHash3_64;
 
+use crate::container::{Scratch, Storage, decompress};
 use crate::cursor::Cursor;
 use crate::error::{Result, damaged, ensure, unsupported};
-use crate::file::{Buffer, Storage, decompress};
+
+pub(crate) const PRERELEASE: &str =
+    "the RNTuple is in a format from before version 1.0, which came with ROOT 6.34";
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Kind {
@@ -34,7 +37,7 @@ pub(super) struct Link {
 }
 
 pub(super) struct Envelope {
-    bytes: Buffer,
+    bytes: Scratch,
     pub checksum: u64,
 }
 
@@ -48,7 +51,7 @@ impl Anchor {
         let mut cursor = Cursor::new(fields);
         let epoch = cursor.u16()?;
         if epoch == 0 {
-            return Err(unsupported!("the RNTuple is in a format from before version 1.0"));
+            return Err(unsupported!("{PRERELEASE}"));
         }
         ensure!(checksum? == XxHash3_64::oneshot(fields), "the anchor has a wrong checksum");
         if epoch != 1 {
@@ -72,7 +75,7 @@ impl Anchor {
     }
 
     /// The stored bytes of a page, verified if it has a checksum.
-    pub fn page(&self, storage: &Storage, locator: Locator, has_checksum: bool) -> Result<Buffer> {
+    pub fn page(&self, storage: &Storage, locator: Locator, has_checksum: bool) -> Result<Scratch> {
         let mut bytes = self.read(storage, locator, if has_checksum { 8 } else { 0 })?;
         if has_checksum {
             strip_checksum(&mut bytes)?;
@@ -80,7 +83,7 @@ impl Anchor {
         Ok(bytes)
     }
 
-    fn read(&self, storage: &Storage, locator: Locator, extra: u64) -> Result<Buffer> {
+    fn read(&self, storage: &Storage, locator: Locator, extra: u64) -> Result<Scratch> {
         let (len, max) = (locator.len.saturating_add(extra), self.max_key_size);
         if max == 0 || len <= max {
             return storage.read(locator.position, len as usize);
@@ -94,11 +97,11 @@ impl Anchor {
             let piece = max.min(len - bytes.len() as u64);
             bytes.extend_from_slice(&storage.read(u64::from_le_bytes(position), piece as usize)?);
         }
-        Buffer::from_slice(&bytes)
+        Scratch::from_slice(&bytes)
     }
 }
 
-fn strip_checksum(bytes: &mut Buffer) -> Result<u64> {
+fn strip_checksum(bytes: &mut Scratch) -> Result<u64> {
     let (data, &stored) = bytes.split_last_chunk().ok_or_else(|| damaged!("no checksum"))?;
     let checksum = XxHash3_64::oneshot(data);
     ensure!(checksum == u64::from_le_bytes(stored), "wrong checksum");
@@ -170,6 +173,7 @@ pub(super) fn string(cursor: &mut Cursor) -> Result<String> {
     Ok(String::from_utf8_lossy(cursor.take(len)?).into_owned())
 }
 
+/// Up to ROOT 6.40 the format defines no feature flag, and a reader must refuse those that it does not know.
 pub(super) fn refuse_features(cursor: &mut Cursor) -> Result<()> {
     match cursor.u64_le()? {
         0 => Ok(()),

@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
+use roo_arrays::{Array, Buffer, Scalar, Type};
+
 use super::column::{Column, Pages};
-use crate::array::push_length;
+use crate::contents::View;
 use crate::error::{Result, damaged, ensure};
-use crate::{Array, Primitive, Values};
 
 pub(super) enum Field {
-    Number(Primitive, Column),
+    Number(Scalar, Column),
     /// The lengths of a collection's lists, as `U32` or `U64`.
-    Cardinality(Primitive, Column),
+    Cardinality(Scalar, Column),
     String {
         offsets: Column,
         characters: Column,
@@ -19,77 +20,97 @@ pub(super) enum Field {
     /// Stored as a list of at most one item.
     Optional(Column, Box<Field>),
     Fixed(usize, Box<Field>),
-    Record(Vec<(String, Field)>),
+    Record(Vec<Member>),
     Variant(Column, Vec<Field>),
 }
 
+pub(super) struct Member {
+    pub name: String,
+    /// The class that declares it: the record's own, or a base.
+    pub class: String,
+    pub field: Field,
+}
+
 impl Field {
-    /// An array ready to take items of this field.
-    pub fn empty(&self) -> Array {
+    pub fn ty(&self) -> Type {
         match self {
-            Self::Number(primitive, _) | Self::Cardinality(primitive, _) => Array::no_values(*primitive),
-            Self::String { .. } => Array::no_strings(),
-            Self::List(_, item) => Array::no_lists(item.empty()),
-            Self::Optional(_, item) => Array::Optional { index: Vec::new(), items: Box::new(item.empty()) },
-            Self::Fixed(size, item) => Array::Fixed { size: *size, items: Box::new(item.empty()) },
-            Self::Record(members) => Array::record(
-                0,
-                members.iter().map(|(name, member)| (name.clone(), member.empty())).collect(),
+            Self::Number(scalar, _) | Self::Cardinality(scalar, _) => Type::Scalar(*scalar),
+            Self::String { .. } => Type::String,
+            Self::List(_, item) => Type::list(item.ty()),
+            Self::Optional(_, item) => Type::Option(Box::new(item.ty())),
+            Self::Fixed(size, item) => Type::Array(Box::new(item.ty()), *size),
+            Self::Record(members) => Type::Struct(
+                members
+                    .iter()
+                    .map(|member| roo_arrays::Field::new(&member.name, member.field.ty()))
+                    .collect(),
             ),
             Self::Variant(_, alternatives) => {
-                let alternatives = alternatives.iter().map(Self::empty).collect();
-                Array::Variant { tags: Vec::new(), index: Vec::new(), alternatives }
+                let numbered = alternatives.iter().enumerate();
+                let variants =
+                    numbered.map(|(tag, field)| roo_arrays::Field::new(format!("_{tag}"), field.ty()));
+                Type::Enum(variants.chain([roo_arrays::Field::new("None", Type::UNIT)]).collect())
             }
         }
     }
 
-    /// Its own columns and those of the fields below it.
-    pub fn columns(&self) -> Vec<&Column> {
+    /// Its own columns, and those of the fields below it that `view` wants.
+    pub fn columns(&self, view: View) -> Vec<&Column> {
         match self {
             Self::Number(_, column) | Self::Cardinality(_, column) => vec![column],
             Self::String { offsets, characters } => vec![offsets, characters],
             Self::List(column, item) | Self::Optional(column, item) => {
-                [vec![column], item.columns()].concat()
+                [vec![column], item.columns(view.item())].concat()
             }
-            Self::Fixed(_, item) => item.columns(),
-            Self::Record(members) => members.iter().flat_map(|(_, member)| member.columns()).collect(),
+            Self::Fixed(_, item) => item.columns(view.item()),
+            Self::Record(members) => {
+                view.members().flat_map(|(at, view)| members[at].field.columns(view)).collect()
+            }
             Self::Variant(column, alternatives) => {
-                [column].into_iter().chain(alternatives.iter().flat_map(Self::columns)).collect()
+                let inner = alternatives
+                    .iter()
+                    .zip(view.members())
+                    .flat_map(|(field, (_, view))| field.columns(view));
+                [column].into_iter().chain(inner).collect()
             }
         }
     }
 
-    /// Appends the `wanted` items, counted from the start of the cluster.
-    pub fn read(&self, pages: &Pages, wanted: Range<u64>, out: &mut Array) -> Result<()> {
+    /// Appends the `wanted` items, counted from the start of the cluster, to an array of the view's type.
+    pub fn read(&self, pages: &Pages, view: View, wanted: Range<u64>, out: &mut Array) -> Result<()> {
         if wanted.is_empty() {
             return Ok(());
         }
+        let count = wanted.end - wanted.start;
         match (self, out) {
-            (Self::Number(_, column), Array::Values(values)) => column.read(pages, wanted, values)?,
-            (Self::Cardinality(_, column), Array::Values(values)) => {
-                for len in lengths(&column.read_bounds(pages, wanted)?) {
-                    match values {
-                        Values::U64(values) => values.push(len),
-                        Values::U32(values) => {
-                            values.push(len.try_into().map_err(|_| damaged!("{len} items"))?)
-                        }
-                        _ => unreachable!("lengths are unsigned"),
-                    }
-                }
+            (Self::Number(scalar, column), Array::Scalars(_, values)) => {
+                column.read(pages, wanted, *scalar, values)?
             }
-            (Self::String { offsets: column, characters }, Array::String { offsets, bytes }) => {
-                let mut values = Values::new(Primitive::U8);
-                characters.read(
-                    pages,
-                    append_offsets(&column.read_bounds(pages, wanted)?, offsets),
-                    &mut values,
-                )?;
-                bytes.extend_from_slice(values.as_bytes());
+            (Self::Cardinality(Scalar::U64, column), Array::Scalars(_, values)) => {
+                values.extend(lengths(&column.read_bounds(pages, wanted)?));
+            }
+            (Self::Cardinality(_, column), Array::Scalars(_, values)) => {
+                let bounds = column.read_bounds(pages, wanted)?;
+                ensure!(
+                    lengths(&bounds).all(|len| u32::try_from(len).is_ok()),
+                    "a list is too long for its counter"
+                );
+                values.extend(lengths(&bounds).map(|len| len as u32));
+            }
+            (Self::String { offsets: column, characters }, Array::List { offsets, items }) => {
+                let Array::Scalars(_, bytes) = &mut **items else { unreachable!("a string is of bytes") };
+                let wanted = append_offsets(&column.read_bounds(pages, wanted)?, offsets);
+                characters.read(pages, wanted, Scalar::U8, bytes)?;
             }
             (Self::List(column, item), Array::List { offsets, items }) => {
-                item.read(pages, append_offsets(&column.read_bounds(pages, wanted)?, offsets), items)?;
+                item.read(
+                    pages,
+                    view.item(),
+                    append_offsets(&column.read_bounds(pages, wanted)?, offsets),
+                    items,
+                )?;
             }
-            (Self::Optional(column, item), Array::Optional { index, items }) => {
+            (Self::Optional(column, item), Array::Option { index, items }) => {
                 let bounds = column.read_bounds(pages, wanted)?;
                 let mut next = items.len() as i64;
                 for len in lengths(&bounds) {
@@ -97,43 +118,65 @@ impl Field {
                     index.push(if len == 1 { next } else { -1 });
                     next += len as i64;
                 }
-                item.read(pages, span(&bounds), items)?;
+                item.read(pages, view.item(), span(&bounds), items)?;
             }
-            (Self::Fixed(size, item), Array::Fixed { items, .. }) => {
+            (Self::Fixed(size, item), Array::Fixed { len, items, .. }) => {
                 let end =
                     wanted.end.checked_mul(*size as u64).ok_or_else(|| damaged!("an array is too long"))?;
-                item.read(pages, wanted.start * *size as u64..end, items)?;
+                pages.make_up(if *size == 0 { count } else { 0 })?;
+                item.read(pages, view.item(), wanted.start * *size as u64..end, items)?;
+                *len += count as usize;
             }
             (Self::Record(members), Array::Record { len, fields }) => {
-                pages.make_up(if members.is_empty() { wanted.end - wanted.start } else { 0 })?;
-                for ((_, member), (_, field)) in members.iter().zip(fields) {
-                    member.read(pages, wanted.clone(), field)?;
+                pages.make_up(if members.is_empty() { count } else { 0 })?;
+                for ((at, view), out) in view.members().zip(fields) {
+                    members[at].field.read(pages, view, wanted.clone(), out)?;
                 }
-                *len += (wanted.end - wanted.start) as usize;
+                *len += count as usize;
             }
-            (Self::Variant(column, fields), Array::Variant { tags, index, alternatives }) => {
-                let mut runs: Vec<Option<Range<u64>>> = vec![None; fields.len()];
-                for &[position, tag] in column.read_numbers(pages, wanted)?.as_chunks().0 {
-                    tags.push((tag as i8).wrapping_sub(1));
-                    let Some(tag) = (tag as usize).checked_sub(1) else {
-                        index.push(-1);
-                        continue;
-                    };
-                    let run =
-                        runs.get_mut(tag).ok_or_else(|| damaged!("a variant has no alternative {tag}"))?;
-                    let run = run.get_or_insert(position..position);
-                    ensure!(position == run.end && position < u64::MAX, "a variant's items are out of order");
-                    index.push((alternatives[tag].len() as u64 + (position - run.start)) as i64);
-                    run.end += 1;
-                }
-                for ((field, run), alternative) in fields.iter().zip(runs).zip(alternatives) {
-                    field.read(pages, run.unwrap_or_default(), alternative)?;
+            (Self::Variant(column, fields), Array::Union { tags, index, variants }) => {
+                let mut switches = Buffer::new();
+                column.read(pages, wanted, Scalar::U64, &mut switches)?;
+                let runs = append_tags(switches.as_slice().as_chunks().0, tags, index, variants)?;
+                for (((field, run), out), (_, view)) in
+                    fields.iter().zip(runs).zip(variants).zip(view.members())
+                {
+                    field.read(pages, view, run.unwrap_or_default(), out)?;
                 }
             }
             _ => unreachable!("the array was made from the field"),
         }
         Ok(())
     }
+}
+
+/// Appends the tag and index of each switch, and gives the items that each alternative is to read. The last of
+/// `variants` counts the switches that hold nothing.
+fn append_tags(
+    switches: &[[u64; 2]],
+    tags: &mut Vec<u8>,
+    index: &mut Vec<i64>,
+    variants: &mut [Array],
+) -> Result<Vec<Option<Range<u64>>>> {
+    let Some((Array::Record { len: empties, .. }, alternatives)) = variants.split_last_mut() else {
+        unreachable!("a variant ends with None")
+    };
+    let mut runs: Vec<Option<Range<u64>>> = vec![None; alternatives.len()];
+    for &[position, tag] in switches {
+        let Some(tag) = (tag as usize).checked_sub(1) else {
+            tags.push(alternatives.len() as u8);
+            index.push(*empties as i64);
+            *empties += 1;
+            continue;
+        };
+        let run = runs.get_mut(tag).ok_or_else(|| damaged!("a variant has no alternative {tag}"))?;
+        let run = run.get_or_insert(position..position);
+        ensure!(position == run.end && position < u64::MAX, "a variant's items are out of order");
+        tags.push(tag as u8);
+        index.push((alternatives[tag].len() as u64 + (position - run.start)) as i64);
+        run.end += 1;
+    }
+    Ok(runs)
 }
 
 fn lengths(bounds: &[u64]) -> impl Iterator<Item = u64> {
@@ -146,6 +189,7 @@ fn span(bounds: &[u64]) -> Range<u64> {
 
 /// Gives the items that the lists cover.
 fn append_offsets(bounds: &[u64], offsets: &mut Vec<i64>) -> Range<u64> {
-    lengths(bounds).for_each(|len| push_length(offsets, len as usize));
+    let shift = offsets[offsets.len() - 1] - bounds[0] as i64;
+    offsets.extend(bounds[1..].iter().map(|&end| end as i64 + shift));
     span(bounds)
 }

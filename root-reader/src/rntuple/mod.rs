@@ -12,16 +12,20 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::error::{Result, ensure};
-use crate::file::Storage;
+use roo_arrays::Array;
+
+use crate::cache::Cache;
+use crate::container::{Scratch, Storage};
+use crate::contents::{Branch, BranchReader, Contents, Pass, Unsupported, View};
+use crate::error::{Cause, Result, ensure};
 use crate::limits::check_entries;
-use crate::ranges::{Block, overlapping};
-use crate::tree::{BranchReader, Contents};
-use crate::{Array, Branch, Cause, Unsupported};
+use crate::ranges::{Extent, overlapping};
 use cluster::Cluster;
 use column::Pages;
+pub(crate) use envelope::PRERELEASE;
 use envelope::{Anchor, Kind, Link, record, records, refuse_features, string};
 use field::Field;
+use plan::Planner;
 use schema::Schema;
 
 /// A cluster may be far larger than a range should be, so it is offered in parts of about this size,
@@ -34,6 +38,7 @@ struct Ntuple {
     clusters: Vec<Cluster>,
     /// The number of parts in each cluster.
     parts: Vec<u64>,
+    pages: Cache<Scratch>,
 }
 
 /// A top-level field.
@@ -55,10 +60,20 @@ pub(crate) fn open(storage: &Storage, anchor: &[u8]) -> Result<Contents> {
     let mut fields = Vec::new();
     for (id, info) in schema.fields.iter().enumerate().filter(|(id, info)| info.parent == *id) {
         let (name, type_name) = (info.name.clone(), info.type_name.clone());
-        match plan::field(&schema, id, Some(1), 0) {
+        let mut planner = Planner { schema: &schema, renamings: Vec::new() };
+        match planner.field(id, Some(1), 0) {
             Ok(field) => {
-                let (title, ty) = (info.description.clone(), field.empty().ty());
-                contents.branches.push(Branch { name, title, type_name, ty, counter: None });
+                planner.renamings.sort();
+                planner.renamings.dedup();
+                contents.branches.push(Branch {
+                    name,
+                    title: info.description.clone(),
+                    type_name,
+                    ty: field.ty(),
+                    counter: None,
+                    entries: 0..contents.entries,
+                    renamings: planner.renamings,
+                });
                 fields.push(field);
             }
             Err(Cause::Unsupported(reason)) => {
@@ -69,7 +84,11 @@ pub(crate) fn open(storage: &Storage, anchor: &[u8]) -> Result<Contents> {
     }
     name_counters(&fields, &mut contents.branches);
 
-    let columns: Vec<_> = fields.iter().flat_map(Field::columns).collect();
+    let columns: Vec<_> = fields
+        .iter()
+        .zip(&contents.branches)
+        .flat_map(|(field, Branch { ty, .. })| field.columns(View { stored: ty, wanted: ty }))
+        .collect();
     // A byte for each entry keeps the parts small where fields have no columns.
     let bytes = |cluster: &Cluster| {
         let entries = cluster.entries.end - cluster.entries.start;
@@ -77,7 +96,7 @@ pub(crate) fn open(storage: &Storage, anchor: &[u8]) -> Result<Contents> {
     };
     let parts =
         clusters.iter().map(|cluster| bytes(cluster).div_ceil(PART_BYTES).clamp(1, MAX_PARTS)).collect();
-    let ntuple = Arc::new(Ntuple { anchor, clusters, parts });
+    let ntuple = Arc::new(Ntuple { anchor, clusters, parts, pages: Cache::default() });
     for field in fields {
         contents.readers.push(Box::new(FieldReader { ntuple: ntuple.clone(), field }));
     }
@@ -130,26 +149,27 @@ fn name_counters(fields: &[Field], branches: &mut [Branch]) {
 }
 
 impl BranchReader for FieldReader {
-    fn read(&self, storage: &Storage, entries: Range<u64>) -> Result<Array> {
-        let mut out = self.field.empty();
+    fn read(&self, pass: &Pass, view: View, entries: Range<u64>) -> Result<Array> {
+        let Ntuple { anchor, pages: cache, .. } = &*self.ntuple;
+        let mut out = Array::new(view.wanted);
         for (cluster, wanted) in overlapping(&self.ntuple.clusters, entries, |cluster| &cluster.entries) {
-            let pages = Pages { storage, anchor: &self.ntuple.anchor, cluster, unstored: 0.into() };
-            let read = self.field.read(&pages, wanted, &mut out);
+            let pages = Pages { pass, cache, anchor, cluster, unstored: 0.into() };
+            let read = self.field.read(&pages, view, wanted, &mut out);
             read.map_err(|cause| cause.within(format!("cluster of entries {:?}", cluster.entries)))?;
         }
         Ok(out)
     }
 
-    fn blocks(&self, blocks: &mut Vec<Block>) {
-        let columns = self.field.columns();
+    fn extents(&self, view: View, extents: &mut Vec<Extent>) {
+        let columns = self.field.columns(view);
         for (cluster, &parts) in self.ntuple.clusters.iter().zip(&self.ntuple.parts) {
             let Range { start, end } = cluster.entries;
             let bytes = columns.iter().map(|column| column.bytes(cluster)).fold(0, u64::saturating_add);
             let bytes = bytes.max(end - start) / parts;
             let boundary = |part| start + (end - start) * part / parts;
             let spans = (0..parts).map(|part| boundary(part)..boundary(part + 1));
-            blocks
-                .extend(spans.filter(|entries| !entries.is_empty()).map(|entries| Block { entries, bytes }));
+            extents
+                .extend(spans.filter(|entries| !entries.is_empty()).map(|entries| Extent { entries, bytes }));
         }
     }
 }

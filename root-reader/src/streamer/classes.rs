@@ -2,18 +2,19 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Graph, Object};
-use crate::error::{Result, damaged};
-
 /// Values of [`Element::code`]. Those from 1 to 19 are numbers.
 pub(super) mod code {
     /// A `TObject` base that the class chose not to store.
     pub const IGNORED: i64 = -1;
     pub const BASE: i64 = 0;
+    pub const SHORT: i64 = 2;
     pub const INT: i64 = 3;
     pub const CHAR_STAR: i64 = 7;
+    pub const DOUBLE: i64 = 8;
     pub const UNSIGNED: i64 = 13;
     pub const BITS: i64 = 15;
+    pub const LONG: i64 = 16;
+    pub const BOOL: i64 = 18;
     /// Added to a code for an array of fixed size.
     pub const FIXED: i64 = 20;
     /// Added to a number's code for an array whose length is another member.
@@ -32,10 +33,15 @@ pub(super) mod code {
     pub const COUNTED_OBJECTS: i64 = 501;
 }
 
+/// The version of a description that holds for all versions of its class.
+pub(super) const ANY_VERSION: i64 = 0;
+
 #[derive(Default)]
 pub(crate) struct Classes {
     /// Each class's versions, in ascending order.
     versions: HashMap<String, Vec<ClassInfo>>,
+    /// Partial descriptions, for the metadata whose classes the file does not describe.
+    fallbacks: HashMap<String, Vec<ClassInfo>>,
     /// The classes that others derive from.
     all_bases: HashSet<String>,
 }
@@ -68,23 +74,6 @@ pub(crate) struct Element {
 }
 
 impl Classes {
-    pub fn read(bytes: &[u8], key_len: usize) -> Result<Self> {
-        let bootstrap = Self::bootstrap();
-        let graph = Graph::read(&bootstrap, "TList", bytes, key_len)?;
-        let mut classes = Self::default();
-        for info in graph.items(graph.root()).filter(|object| object.class == "TStreamerInfo") {
-            let elements = graph.member(info, "fElements").into_iter().flat_map(|list| graph.items(list));
-            classes.insert(ClassInfo {
-                name: info.text("fName").to_owned(),
-                version: info.integer("fClassVersion")?,
-                checksum: info.integer("fCheckSum")? as u32,
-                elements: elements.map(Element::new).collect::<Result<_>>()?,
-            });
-        }
-        classes.versions.values_mut().for_each(|versions| versions.sort_by_key(|info| info.version));
-        Ok(classes)
-    }
-
     pub fn versions(&self, class: &str) -> &[ClassInfo] {
         self.versions.get(class).map_or(&[], Vec::as_slice)
     }
@@ -95,6 +84,16 @@ impl Classes {
         let by_checksum = versions.iter().filter(|info| info.checksum == checksum);
         let by_checksum = by_checksum.max_by_key(|info| info.version == version);
         by_checksum.or_else(|| versions.iter().find(|info| info.version == version))
+    }
+
+    /// The description to read metadata with.
+    pub(super) fn for_metadata(&self, class: &str, version: i64) -> Option<&ClassInfo> {
+        let mut known = self.versions(class).iter().chain(self.fallbacks.get(class).into_iter().flatten());
+        known.find(|info| info.version == version || info.version == ANY_VERSION)
+    }
+
+    pub(super) fn add_fallback(&mut self, info: ClassInfo) {
+        self.fallbacks.entry(info.name.clone()).or_default().push(info);
     }
 
     /// Whether `class` is `base` or derives from it.
@@ -121,78 +120,11 @@ impl Classes {
         elements.filter(|element| element.is_base).map(|element| element.name.as_str())
     }
 
-    fn insert(&mut self, info: ClassInfo) {
+    /// Adds a description, in its place among the versions of its class.
+    pub(super) fn insert(&mut self, info: ClassInfo) {
         let bases = info.elements.iter().filter(|element| element.is_base);
         self.all_bases.extend(bases.map(|base| base.name.clone()));
-        self.versions.entry(info.name.clone()).or_default().push(info);
-    }
-
-    /// The classes that describe classes, which no file describes. Their versions differ only in
-    /// members after those listed here.
-    fn bootstrap() -> Self {
-        use code::*;
-        let mut classes = Self::default();
-        let mut add = |name: &str, members: &[(&str, i64)]| {
-            let elements = members.iter().map(|&(name, code)| Element {
-                name: name.to_owned(),
-                code,
-                is_base: code == BASE,
-                shape: if code == FIXED + INT { vec![5] } else { Vec::new() },
-                ..Element::default()
-            });
-            classes.insert(ClassInfo {
-                name: name.to_owned(),
-                elements: elements.collect(),
-                ..Default::default()
-            });
-        };
-        add("TNamed", &[("TObject", BASE), ("fName", TSTRING), ("fTitle", TSTRING)]);
-        let (named, element) = (("TNamed", BASE), ("TStreamerElement", BASE));
-        add(
-            "TStreamerInfo",
-            &[named, ("fCheckSum", UNSIGNED), ("fClassVersion", INT), ("fElements", OBJECT_POINTER)],
-        );
-        let sizes = ["fType", "fSize", "fArrayLength", "fArrayDim"].map(|name| (name, INT));
-        add(
-            "TStreamerElement",
-            &[&[named], &sizes[..], &[("fMaxIndex", FIXED + INT), ("fTypeName", TSTRING)]].concat(),
-        );
-        for kind in ["BasicType", "String", "Object", "ObjectAny", "ObjectPointer", "ObjectAnyPointer"] {
-            add(&format!("TStreamer{kind}"), &[element]);
-        }
-        for name in ["TStreamerBasicPointer", "TStreamerLoop"] {
-            add(name, &[element, ("fCountVersion", INT), ("fCountName", TSTRING)]);
-        }
-        add("TStreamerBase", &[element, ("fBaseVersion", INT)]);
-        add("TStreamerSTL", &[element, ("fSTLtype", INT), ("fCtype", INT)]);
-        add("TStreamerSTLstring", &[("TStreamerSTL", BASE)]);
-        classes
-    }
-}
-
-impl Element {
-    fn new(object: &Object) -> Result<Self> {
-        let rank = usize::try_from(object.integer("fArrayDim")?).unwrap_or(usize::MAX);
-        let shape = object.integers("fMaxIndex").get(..rank);
-        let counter = object.text("fCountName");
-        Ok(Self {
-            name: object.text("fName").to_owned(),
-            title: object.text("fTitle").to_owned(),
-            type_name: object.text("fTypeName").to_owned(),
-            // Containers are stored under the code for a hand-written streamer.
-            code: if object.class.starts_with("TStreamerSTL") {
-                code::STL
-            } else {
-                object.integer("fType")?
-            },
-            is_base: object.class == "TStreamerBase",
-            shape: shape.ok_or_else(|| damaged!("an array has {rank} dimensions"))?.to_vec(),
-            counter: (!counter.is_empty()).then(|| counter.to_owned()),
-            base_version: (
-                object.integer("fBaseVersion").unwrap_or(-1),
-                object.integers("fMaxIndex").get(1).map_or(0, |&checksum| checksum as u32),
-            ),
-            item_code: object.integer("fCtype").unwrap_or(0),
-        })
+        let versions = self.versions.entry(info.name.clone()).or_default();
+        versions.insert(versions.partition_point(|other| other.version <= info.version), info);
     }
 }

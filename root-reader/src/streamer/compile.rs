@@ -1,10 +1,12 @@
 //! Works out a [`Layout`] from type names and streamer information.
 
-use super::classes::code;
-use super::layout::fields;
+use roo_arrays::Scalar;
+
+use super::classes::{ClassInfo, Classes, Element, code};
+use super::enums::Enum;
+use super::layout::{Class, Count, Header, Layout, Step};
+use super::number::Number;
 use super::type_name::TypeName;
-use super::{Class, ClassInfo, Classes, Count, Element, Header, Layout, Number, Step};
-use crate::Primitive;
 use crate::error::{Result, unsupported};
 use crate::limits::{MAX_MEMBERS, deeper};
 
@@ -97,10 +99,10 @@ impl<'a> Compiler<'a> {
             TypeName::String => Layout::String,
             TypeName::NumberArray(code) => Layout::Sequence(Box::new(number(code)?)),
             TypeName::Sequence(item) => Layout::Sequence(Box::new(match TypeName::parse(item) {
-                TypeName::Class(name)
-                    if self.classes.versions(name).is_empty() && (1..code::FIXED).contains(&item_code) =>
-                {
-                    number(item_code)?
+                TypeName::Class(name) if self.may_be_enum(name) => {
+                    let declared =
+                        (1..code::FIXED).contains(&item_code).then(|| Number::from_code(item_code, ""));
+                    Layout::Enum(Enum { declared: declared.transpose()?.map(Number::scalar) })
                 }
                 _ => self.value(item, 0, depth)?,
             })),
@@ -110,13 +112,21 @@ impl<'a> Compiler<'a> {
             }
             TypeName::Pair(..) => self.pair(name, Header::AnyVersion, depth)?,
             TypeName::Pointer(class) if class == "TObject" || self.classes.has_subclass(class) => {
-                return Err(unsupported!("a pointer to {class} can hold objects of several classes"));
+                Layout::Null(class.to_owned())
             }
             TypeName::Pointer(class) => {
                 Layout::Pointer(class.to_owned(), Box::new(self.value(class, 0, depth)?))
             }
             TypeName::Class(name) => Layout::Object(self.class(name, None, &mut Vec::new(), depth)?),
         })
+    }
+
+    /// No file describes an enum. If this is a class after all, its objects will not fit the sizes that are stored.
+    fn may_be_enum(&self, name: &str) -> bool {
+        self.classes.versions(name).is_empty()
+            && !name.ends_with('>')
+            && !OPAQUE.contains(&name)
+            && built_in(name, 0).is_none()
     }
 
     fn pair(&mut self, name: &str, header: Header, depth: usize) -> Result<Layout> {
@@ -137,7 +147,7 @@ impl<'a> Compiler<'a> {
             return Err(unsupported!("a {name} does not declare what it holds"));
         }
         if let Some(class) = built_in(name, names.len()) {
-            names.extend(fields(&class.steps).into_iter().map(|(name, _)| name.to_owned()));
+            names.extend(class.fields().iter().map(|field| field.name.to_owned()));
             return Ok(class);
         }
         let info = info.or(self.classes.versions(name).last());
@@ -220,16 +230,16 @@ impl<'a> Compiler<'a> {
 
 /// ROOT's small classes with hand-written streamers. Their fields are numbered from `first_field`.
 fn built_in(name: &str, first_field: usize) -> Option<Class> {
-    let number = |primitive| Layout::Number(Number::Plain(primitive));
+    let number = |scalar| Layout::Number(Number::Plain(scalar));
     let field = |name: &str, layout| Step::Field(name.to_owned(), layout);
     let (header, steps) = match name {
         "TObject" => (Header::Absent, vec![Step::TObject]),
-        "TDatime" => (Header::Absent, vec![field("fDatime", number(Primitive::U32))]),
-        "TRef" => (Header::Absent, vec![Step::Skip(2), field("ref", number(Primitive::U32)), Step::Skip(6)]),
+        "TDatime" => (Header::Absent, vec![field("fDatime", number(Scalar::U32))]),
+        "TRef" => (Header::Absent, vec![Step::Skip(2), field("ref", number(Scalar::U32)), Step::Skip(6)]),
         "TRefArray" => {
-            let item = Box::new(number(Primitive::U32));
+            let item = Box::new(number(Scalar::U32));
             let refs = Layout::Counted { count: Count::Field(first_field + 1), flagged: false, item };
-            let (name, size) = (field("fName", Layout::String), field("fSize", number(Primitive::I32)));
+            let (name, size) = (field("fName", Layout::String), field("fSize", number(Scalar::I32)));
             (Header::AnyVersion, vec![Step::TObject, name, size, Step::Skip(6), field("refs", refs)])
         }
         _ => return None,

@@ -2,12 +2,14 @@
 
 use std::vec;
 
+use roo_arrays::Array;
+
+use super::enums::USUAL_WIDTH;
 use super::frame::{Frame, Pointer, byte_count, skip_tobject, tobject_bits};
-use super::{Class, Count, Header, Layout, Step};
-use crate::array::push_length;
+use super::layout::{Class, Count, Header, Layout, Step};
+use crate::buffers::{integer, push_length};
 use crate::cursor::{Cursor, to_count};
 use crate::error::{Result, damaged, ensure, unsupported};
-use crate::{Array, Values};
 
 /// Set in a container's version when its objects are stored member by member.
 const MEMBERWISE: u16 = 0x4000;
@@ -25,13 +27,15 @@ pub(crate) struct Decoder<'a> {
 #[derive(Clone, Copy, Default)]
 struct Scope<'s> {
     /// The fields before it in its record.
-    earlier: &'s [(String, Array)],
+    earlier: &'s [Array],
     /// Whether its frame says that objects are stored member by member.
     memberwise: bool,
+    /// The stored width of the enums in its frame.
+    enum_width: Option<usize>,
 }
 
 impl Decoder<'_> {
-    /// Appends `n` values to `out`, which began as `layout.empty()`.
+    /// Appends `n` values to `out`, which is an array of the layout's type.
     pub fn decode(&mut self, layout: &Layout, n: usize, out: &mut Array) -> Result<()> {
         self.values(layout, n, out, Scope::default())
     }
@@ -43,14 +47,20 @@ impl Decoder<'_> {
 
     fn values(&mut self, layout: &Layout, n: usize, out: &mut Array, scope: Scope) -> Result<()> {
         match (layout, out) {
-            (Layout::Number(number), Array::Values(values)) => number.decode(&mut self.cursor, n, values)?,
-            (Layout::Bits, Array::Values(Values::U32(values))) => {
+            (Layout::Number(number), Array::Scalars(_, values)) => {
+                number.decode(&mut self.cursor, n, values)?
+            }
+            (Layout::Enum(item), Array::Scalars(_, values)) => {
+                item.decode(&mut self.cursor, n, scope.enum_width.unwrap_or(USUAL_WIDTH), values)?;
+            }
+            (Layout::Bits, Array::Scalars(_, values)) => {
                 for _ in 0..n {
                     values.push(tobject_bits(&mut self.cursor)?);
                 }
             }
             (Layout::Framed(inner), out) => self.framed(inner, n, out, scope)?,
-            (_, Array::String { offsets, bytes }) => {
+            (Layout::String | Layout::LeafString | Layout::CharStar, Array::List { offsets, items }) => {
+                let Array::Scalars(_, bytes) = &mut **items else { unreachable!("a string is of bytes") };
                 for _ in 0..n {
                     let string = match layout {
                         Layout::CharStar => self.cursor.count().and_then(|len| self.cursor.take(len))?,
@@ -61,15 +71,18 @@ impl Decoder<'_> {
                     offsets.push(bytes.len() as i64);
                 }
             }
-            (Layout::Fixed(size, item), Array::Fixed { items, .. }) => {
+            (Layout::Fixed(size, item), Array::Fixed { len, items, .. }) => {
                 self.values(item, n.saturating_mul(*size), items, scope)?;
+                *len += n;
             }
             (Layout::Counted { count, flagged, item }, Array::List { offsets, items }) => {
                 for _ in 0..n {
                     let len = match *count {
                         Count::Outside(counter) => self.next_count(counter)?,
                         Count::Field(field) => match scope.earlier.get(field) {
-                            Some((_, Array::Values(counts))) => to_count(counts.integer(offsets.len() - 1))?,
+                            Some(Array::Scalars(scalar, counts)) => {
+                                to_count(integer(counts, *scalar, offsets.len() - 1))?
+                            }
                             _ => return Err(damaged!("an array's counter is not a number")),
                         },
                     };
@@ -83,7 +96,12 @@ impl Decoder<'_> {
                     let len = self.cursor.count()?;
                     match &**item {
                         Layout::Object(class) if scope.memberwise => self.objects(class, len, true, items)?,
-                        item => self.decode(item, len, items)?,
+                        item => self.values(
+                            item,
+                            len,
+                            items,
+                            Scope { enum_width: scope.enum_width, ..Scope::default() },
+                        )?,
                     }
                     push_length(offsets, len);
                 }
@@ -91,11 +109,19 @@ impl Decoder<'_> {
             (Layout::Object(class), out) => {
                 self.objects(class, n, class.header == Header::Memberwise, out)?
             }
-            (Layout::Pointer(class, target), Array::Optional { index, items }) => {
+            (Layout::Pointer(class, target), Array::Option { index, items }) => {
                 for _ in 0..n {
                     let present = self.pointer(class)?;
                     index.push(if present { items.len() as i64 } else { -1 });
                     self.decode(target, present.into(), items)?;
+                }
+            }
+            (Layout::Null(class), Array::Option { index, .. }) => {
+                for _ in 0..n {
+                    if self.cursor.u32()? != 0 {
+                        return Err(unsupported!("a pointer to {class} can hold objects of several classes"));
+                    }
+                    index.push(-1);
                 }
             }
             _ => unreachable!("the array was made from the layout"),
@@ -113,8 +139,27 @@ impl Decoder<'_> {
             let class = inner.class().ok_or_else(|| damaged!("plain values are stored as objects"))?;
             self.class_frame(class)?;
         }
-        self.values(inner, n, out, Scope { memberwise, ..scope })?;
+        let enum_width = frame.end.and_then(|end| self.enum_width(inner, n, end));
+        self.values(inner, n, out, Scope { memberwise, enum_width, ..scope })?;
         frame.close(&self.cursor, "a container")
+    }
+
+    /// If `layout` is of containers that hold enums, and `count` of them are stored up to `end`, the enums' width.
+    fn enum_width(&self, mut layout: &Layout, mut count: usize, end: usize) -> Option<usize> {
+        let mut depth = 0;
+        loop {
+            match layout {
+                Layout::Fixed(size, item) if depth == 0 => {
+                    (layout, count) = (item, count.saturating_mul(*size))
+                }
+                Layout::Sequence(item) => (layout, depth) = (item, depth + 1),
+                Layout::Enum(item) => {
+                    let bytes = self.cursor.rest().get(..end.checked_sub(self.cursor.position())?)?;
+                    return item.width(bytes, count, depth);
+                }
+                _ => return None,
+            }
+        }
     }
 
     /// Gives whether an object follows.
@@ -142,13 +187,7 @@ impl Decoder<'_> {
     }
 
     /// Reads `n` objects, one after another, into the fields from `first` on. Gives the next field.
-    fn each_whole(
-        &mut self,
-        class: &Class,
-        n: usize,
-        fields: &mut [(String, Array)],
-        first: usize,
-    ) -> Result<usize> {
+    fn each_whole(&mut self, class: &Class, n: usize, fields: &mut [Array], first: usize) -> Result<usize> {
         let mut next = first;
         for _ in 0..n {
             let frame = match class.header {
@@ -182,7 +221,7 @@ impl Decoder<'_> {
         class: &Class,
         n: usize,
         memberwise: bool,
-        fields: &mut [(String, Array)],
+        fields: &mut [Array],
         mut next: usize,
     ) -> Result<usize> {
         for step in &class.steps {
@@ -193,7 +232,7 @@ impl Decoder<'_> {
                         layout => layout,
                     };
                     let (earlier, later) = fields.split_at_mut(next);
-                    self.values(layout, n, &mut later[0].1, Scope { earlier, memberwise: false })?;
+                    self.values(layout, n, &mut later[0], Scope { earlier, ..Scope::default() })?;
                     next += 1;
                 }
                 Step::Base { class, whole: false } if memberwise => {

@@ -1,15 +1,18 @@
-//! Metadata as a graph of dynamic objects. It follows the members that describe trees and classes,
-//! and steps over all others by their byte counts.
+//! Metadata as a graph of dynamic objects. It follows the members that describe trees, histograms and
+//! classes, and steps over all others by their byte counts.
 
 use std::collections::HashMap;
 
-use super::classes::code;
-use super::frame::{Frame, Pointer, byte_count, skip_tobject};
-use super::{Classes, Element, Number};
+use roo_arrays::{Buffer, Scalar};
+
+use super::classes::{Classes, Element, code};
+use super::frame::{Frame, Pointer, byte_count, skip_tobject, tobject_bits};
+use super::number::Number;
+use super::type_name::TypeName;
+use crate::buffers::{integer, real};
 use crate::cursor::{Cursor, to_count};
-use crate::error::{Result, damaged, ensure, unsupported};
+use crate::error::{Cause, Result, damaged, ensure, unsupported};
 use crate::limits::deeper;
-use crate::{Primitive, Values};
 
 /// The objects of one record.
 pub(crate) struct Graph<'a> {
@@ -38,10 +41,14 @@ pub(crate) struct Object<'a> {
 
 enum Member<'a> {
     Integers(Vec<i64>),
+    Reals(Vec<f64>),
     Text(String),
     Pointer(usize),
     Object(Object<'a>),
 }
+
+/// The classes of friends, aliases, labels and the commonest user info.
+const NOTES: [&str; 6] = ["TList", "THashList", "TNamed", "TObjString", "TParameter<", "TFriendElement"];
 
 const NULL: usize = 0;
 const ROOT: usize = 1;
@@ -96,17 +103,31 @@ impl<'a> Graph<'a> {
         depth: usize,
     ) -> Result<()> {
         if class == "TObject" {
-            return skip_tobject(cursor);
+            Frame::open(cursor)?;
+            object.members.push(("fUniqueID", Member::Integers(vec![cursor.u32()?.into()])));
+            object.members.push(("fBits", Member::Integers(vec![tobject_bits(cursor)?.into()])));
+            return Ok(());
+        }
+        if let TypeName::NumberArray(code) = TypeName::parse(class) {
+            let len = cursor.count()?;
+            object.members.push(("fArray", numbers(Number::from_code(code, "")?, cursor, len)?));
+            return Ok(());
         }
         let depth = deeper(depth)?;
         let frame = Frame::open(cursor)?;
-        if matches!(class, "TList" | "TObjArray") {
-            self.fill_collection(class == "TList", cursor, object, depth)?;
+        if matches!(class, "TList" | "THashList" | "TObjArray") {
+            self.fill_collection(class != "TObjArray", cursor, object, depth)?;
+            return frame.skip_rest(cursor);
+        }
+        if let "TNamed" | "TObjString" = class {
+            self.fill("TObject", cursor, object, depth)?;
+            for &name in if class == "TNamed" { &["fName", "fTitle"][..] } else { &["fString"] } {
+                object.members.push((name, Member::Text(cursor.text()?)));
+            }
             return frame.skip_rest(cursor);
         }
         let version = frame.version.into();
-        let mut versions = self.classes.versions(class).iter();
-        match versions.find(|info| info.version == version || info.version == 0) {
+        match self.classes.for_metadata(class, version) {
             Some(info) => {
                 for element in &info.elements {
                     ensure!(self.members_left > 0, "a {class} has members that take no bytes");
@@ -166,10 +187,10 @@ impl<'a> Graph<'a> {
                 let is_counter = element.name.contains("Count");
                 Member::Pointer(if is_counter { target } else { self.share(target)? })
             }
-            code::OBJECT if element.type_name == "TObjArray" => {
-                let mut array = Object::default();
-                self.fill("TObjArray", cursor, &mut array, depth)?;
-                Member::Object(array)
+            code::OBJECT | code::ANY if is_followed(&element.type_name) => {
+                let mut inner = Object { class: &element.type_name, ..Object::default() };
+                self.fill(&element.type_name, cursor, &mut inner, depth)?;
+                Member::Object(inner)
             }
             ..code::OBJECT => {
                 let Ok(mut number) = Number::from_code(element.code % code::FIXED, "") else {
@@ -181,12 +202,10 @@ impl<'a> Graph<'a> {
                     len = if flag == 0 { 0 } else { object.integer(counter)? };
                     // Early branches tell the width of their file positions by this flag alone.
                     if element.name == "fBasketSeek" && version < 10 {
-                        number = Number::Plain(if flag == 2 { Primitive::I64 } else { Primitive::I32 });
+                        number = Number::Plain(if flag == 2 { Scalar::I64 } else { Scalar::I32 });
                     }
                 }
-                let mut values = Values::new(number.primitive());
-                number.decode(cursor, to_count(len)?, &mut values)?;
-                Member::Integers((0..values.len()).map(|index| values.integer(index)).collect())
+                numbers(number, cursor, to_count(len)?)?
             }
             _ => {
                 let Some(end) = byte_count(cursor)? else { return Ok(false) };
@@ -230,6 +249,12 @@ impl<'a> Graph<'a> {
             object.bytes = cursor.take(end.wrapping_sub(cursor.position()))?;
         } else if wanted || self.classes.inherits(class, "TBranch") {
             self.fill(class, cursor, &mut object, depth)?;
+        } else if NOTES.iter().any(|prefix| class.starts_with(prefix)) {
+            match self.fill(class, cursor, &mut object, depth) {
+                // The tree is sound whatever its user has hung on it.
+                Err(Cause::Unsupported(_)) => {}
+                filled => filled?,
+            }
         }
         Frame { end: Some(end), version: 0 }.skip_rest(cursor)?;
         self.objects.insert(tag, object);
@@ -237,9 +262,35 @@ impl<'a> Graph<'a> {
     }
 }
 
+/// Whether a member that is an object of `class` is read.
+fn is_followed(class: &str) -> bool {
+    matches!(class, "TObjArray" | "TAxis") || matches!(TypeName::parse(class), TypeName::NumberArray(_))
+}
+
+fn numbers<'a>(number: Number, cursor: &mut Cursor, len: usize) -> Result<Member<'a>> {
+    let mut values = Buffer::new();
+    number.decode(cursor, len, &mut values)?;
+    Ok(match number.scalar() {
+        scalar @ (Scalar::F32 | Scalar::F64) => {
+            Member::Reals((0..len).map(|at| real(&values, scalar, at)).collect())
+        }
+        scalar => Member::Integers((0..len).map(|at| integer(&values, scalar, at)).collect()),
+    })
+}
+
 impl<'a> Object<'a> {
     pub fn integer(&self, name: &str) -> Result<i64> {
-        self.integers(name).first().copied().ok_or_else(|| damaged!("a {} lacks its {name}", self.class))
+        // Early trees count their entries in floats.
+        let stored = self.integers(name).first().copied().or_else(|| Some(*self.reals(name).first()? as i64));
+        stored.ok_or_else(|| damaged!("a {} lacks its {name}", self.class))
+    }
+
+    /// Numbers of any type. Empty if there is no such member.
+    pub fn reals(&self, name: &str) -> Vec<f64> {
+        match self.get(name) {
+            Some(Member::Reals(reals)) => reals.clone(),
+            _ => self.integers(name).iter().map(|&integer| integer as f64).collect(),
+        }
     }
 
     /// Empty if there is no such member.

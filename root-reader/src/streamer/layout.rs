@@ -1,11 +1,17 @@
 //! How a value's bytes are arranged in a basket.
 
-use super::Number;
-use crate::error::{Result, damaged};
-use crate::{Array, Primitive};
+use roo_arrays::{Array, Field, Scalar, Type};
+
+use super::classes::Classes;
+use super::enums::Enum;
+use super::number::Number;
+use crate::error::{Result, damaged, unsupported};
+use crate::names::member_names;
 
 pub(crate) enum Layout {
     Number(Number),
+    /// An item of a container.
+    Enum(Enum),
     /// `TObject::fBits`.
     Bits,
     /// A length in 1 or 5 bytes, then characters.
@@ -28,6 +34,8 @@ pub(crate) enum Layout {
     Object(Class),
     /// Null, or an object of the named class.
     Pointer(String, Box<Layout>),
+    /// A pointer that could hold any class derived from the named one, and can be read only where it is null.
+    Null(String),
 }
 
 /// Where the length of a counted array is found.
@@ -82,27 +90,50 @@ impl Layout {
     pub fn shaped(self, shape: &[i64]) -> Result<Self> {
         shape.iter().rev().try_fold(self, |item, &size| match usize::try_from(size) {
             Ok(size @ 1..) => Ok(Self::Fixed(size, Box::new(item))),
+            Ok(0) => Err(unsupported!("an array has no items")),
             _ => Err(damaged!("an array has the size {size}")),
         })
     }
 
-    /// An array ready to take values of this layout.
-    pub fn empty(&self) -> Array {
+    pub fn ty(&self, namer: &mut Namer) -> Type {
         match self {
-            Self::Number(number) => Array::no_values(number.primitive()),
-            Self::Bits => Array::no_values(Primitive::U32),
-            Self::String | Self::LeafString | Self::CharStar => Array::no_strings(),
-            Self::Fixed(size, item) => Array::Fixed { size: *size, items: Box::new(item.empty()) },
-            Self::Counted { item, .. } | Self::Sequence(item) => Array::no_lists(item.empty()),
-            Self::Framed(inner) => inner.empty(),
+            Self::Number(number) => Type::Scalar(number.scalar()),
+            Self::Enum(item) => Type::Scalar(item.scalar()),
+            Self::Bits => Type::Scalar(Scalar::U32),
+            Self::String | Self::LeafString | Self::CharStar => Type::String,
+            Self::Fixed(size, item) => Type::Array(Box::new(item.ty(namer)), *size),
+            Self::Counted { item, .. } | Self::Sequence(item) => Type::list(item.ty(namer)),
+            Self::Framed(inner) => inner.ty(namer),
             Self::Object(class) => {
-                let fields = fields(&class.steps).into_iter();
-                Array::record(0, fields.map(|(name, layout)| (name.to_owned(), layout.empty())).collect())
+                let members = class.fields().into_iter();
+                let members = members
+                    .map(|field| Member { name: field.name, class: field.class, what: field.what.ty(namer) })
+                    .collect();
+                namer.record(members)
             }
-            Self::Pointer(_, target) => {
-                Array::Optional { index: Vec::new(), items: Box::new(target.empty()) }
-            }
+            Self::Pointer(_, target) => Type::Option(Box::new(target.ty(namer))),
+            Self::Null(_) => Type::Option(Box::new(Type::UNIT)),
         }
+    }
+
+    /// An array ready to take values of this layout.
+    pub fn empty(&self, classes: &Classes) -> Array {
+        Array::new(&self.ty(&mut Namer { classes, renamings: Vec::new() }))
+    }
+
+    /// The fields of an object. Other layouts have none.
+    pub fn fields(&self) -> Vec<Member<'_, &Self>> {
+        if let Self::Object(class) = self { class.fields() } else { Vec::new() }
+    }
+
+    /// Whether this, or anything inside it, passes `test`.
+    pub fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self)
+            || match self {
+                Self::Fixed(_, item) | Self::Sequence(item) | Self::Framed(item) => item.any(test),
+                Self::Counted { item, .. } | Self::Pointer(_, item) => item.any(test),
+                _ => self.fields().iter().any(|field| field.what.any(test)),
+            }
     }
 
     /// The bytes that each value takes, if that is constant and not 0.
@@ -132,15 +163,42 @@ impl Layout {
     }
 }
 
-/// The fields that `steps` fill, in order.
-pub(super) fn fields(steps: &[Step]) -> Vec<(&str, &Layout)> {
-    let mut all = Vec::new();
-    for step in steps {
-        match step {
-            Step::Field(name, layout) => all.push((name.as_str(), layout)),
-            Step::Base { class, .. } => all.extend(fields(&class.steps)),
-            Step::TObject | Step::Skip(_) => {}
+impl Class {
+    /// The fields that its steps fill, in order.
+    pub fn fields(&self) -> Vec<Member<'_, &Layout>> {
+        let mut all = Vec::new();
+        for step in &self.steps {
+            match step {
+                Step::Field(name, layout) => all.push(Member { name, class: &self.name, what: layout }),
+                Step::Base { class, .. } => all.extend(class.fields()),
+                Step::TObject | Step::Skip(_) => {}
+            }
         }
+        all
     }
-    all
+}
+
+/// A field of a record.
+pub(crate) struct Member<'a, T> {
+    pub name: &'a str,
+    /// The class that declares it: the record's own, or a base.
+    pub class: &'a str,
+    pub what: T,
+}
+
+/// Names the fields of records.
+pub(crate) struct Namer<'a> {
+    pub classes: &'a Classes,
+    pub renamings: Vec<String>,
+}
+
+impl Namer<'_> {
+    pub fn record(&mut self, members: Vec<Member<Type>>) -> Type {
+        let declared: Vec<_> = members.iter().map(|member| (member.name, member.class)).collect();
+        let names =
+            member_names(&declared, |class, base| self.classes.inherits(class, base), &mut self.renamings);
+        Type::Struct(
+            names.into_iter().zip(members).map(|(name, member)| Field::new(name, member.what)).collect(),
+        )
+    }
 }

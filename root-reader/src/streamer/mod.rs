@@ -6,6 +6,8 @@
 mod classes;
 mod compile;
 mod decode;
+mod descriptions;
+mod enums;
 mod frame;
 mod graph;
 mod layout;
@@ -15,6 +17,7 @@ mod type_name;
 pub(crate) use classes::{ClassInfo, Classes, Element};
 pub(crate) use compile::Compiler;
 pub(crate) use decode::Decoder;
+pub(crate) use descriptions::{format_classes, read_classes};
 pub(crate) use graph::{Graph, Object};
-pub(crate) use layout::{Class, Count, Header, Layout, Step};
+pub(crate) use layout::{Class, Count, Header, Layout, Member, Namer, Step};
 pub(crate) use number::Number;

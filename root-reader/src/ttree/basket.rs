@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use crate::container::{Key, Scratch, Storage, decompress};
 use crate::cursor::{Cursor, to_count};
 use crate::error::{Result, damaged, ensure, unsupported};
-use crate::file::{Buffer, Key, Storage, decompress};
 use crate::streamer::{Graph, Object};
 
 /// The one I/O feature: the table of offsets holds sizes, or is left out where a counter implies it.
@@ -30,17 +30,26 @@ enum Place {
 }
 
 pub(super) struct Basket {
-    pub data: Buffer,
+    pub data: Scratch,
     /// Where each entry begins in `data`, and where the last one ends.
     pub offsets: Option<Vec<usize>>,
 }
 
-/// The baskets of `branch`, end to end from entry 0.
-pub(super) fn slots(graph: &Graph, branch: &Object, tree_entries: u64) -> Result<Vec<Slot>> {
-    let entries = branch.integer("fEntries")?;
-    if entries as u64 != tree_entries {
-        return Err(unsupported!("it has {entries} entries, but its tree has {tree_entries}"));
+/// The entries of the tree that `branch` has. One that was filled less often than its tree has the first ones, as
+/// in ROOT, unless it says where it begins.
+pub(super) fn filled(branch: &Object, tree_entries: u64) -> Result<Range<u64>> {
+    let (first, entries) = (branch.integer("fFirstEntry").unwrap_or(0), branch.integer("fEntries")?);
+    ensure!(first >= 0 && entries >= 0, "it has {entries} entries from {first} on");
+    let filled = first as u64..first as u64 + entries as u64;
+    if filled.end > tree_entries {
+        return Err(unsupported!("it has {} entries, but its tree has {tree_entries}", filled.end));
     }
+    Ok(filled)
+}
+
+/// The baskets of `branch`, end to end over the entries that it has.
+pub(super) fn slots(graph: &Graph, branch: &Object, filled: &Range<u64>) -> Result<Vec<Slot>> {
+    let (mut start, entries) = (filled.start as i64, filled.end as i64);
     let elsewhere = branch.text("fFileName");
     if !elsewhere.is_empty() {
         return Err(unsupported!("its baskets are in another file, {elsewhere}"));
@@ -55,8 +64,10 @@ pub(super) fn slots(graph: &Graph, branch: &Object, tree_entries: u64) -> Result
         (branch.integer("fTotBytes")? as f64 / branch.integer("fZipBytes")?.max(1) as f64).max(1.0);
 
     let mut slots = Vec::new();
-    let mut start = 0;
-    ensure!(entries == 0 || firsts.first().is_none_or(|&first| first == 0), "its first basket is missing");
+    ensure!(
+        filled.is_empty() || firsts.first().is_none_or(|&first| first == start),
+        "its first basket is missing"
+    );
     for index in 0..=written {
         let end = firsts.get(index + 1).filter(|_| index < written).map_or(entries, |&next| next);
         ensure!((start..=entries).contains(&end), "its baskets are out of order");
@@ -113,7 +124,7 @@ impl Slot {
             cursor.take(4 * displacements)?;
         }
         cursor.take(header.key.header_len)?;
-        Ok(Basket { data: Buffer::from_slice(cursor.take(header.data_len)?)?, offsets })
+        Ok(Basket { data: Scratch::from_slice(cursor.take(header.data_len)?)?, offsets })
     }
 }
 
@@ -155,11 +166,11 @@ impl Header {
         ensure!(len >= self.entries, "its table of offsets is too short");
         let stored = cursor.take(4 * len)?.as_chunks().0[..self.entries].iter();
         let mut offsets: Vec<usize> = Vec::with_capacity(self.entries + 1);
-        for number in stored.map(|&number| u32::from_be_bytes(number) as usize) {
-            offsets.push(match has_sizes {
-                true => offsets.last().map_or(0, |previous| previous + number),
-                false => number.wrapping_sub(self.key.header_len),
-            });
+        let numbers = stored.map(|&number| u32::from_be_bytes(number) as usize);
+        if has_sizes {
+            numbers.for_each(|size| offsets.push(offsets.last().map_or(0, |previous| previous + size)));
+        } else {
+            offsets.extend(numbers.map(|position| position.wrapping_sub(self.key.header_len)));
         }
         offsets.push(self.data_len);
         ensure!(offsets[0] == 0 && offsets.is_sorted(), "its table of offsets is out of order");

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::Planner;
+use roo_arrays::Scalar;
+
+use super::planner::Planner;
 use super::source::{Counter, Source};
-use crate::Primitive;
 use crate::error::{Result, unsupported};
 use crate::limits::MAX_DEPTH;
 use crate::streamer::{Class, Count, Header, Layout, Number, Object, Step};
@@ -23,7 +24,7 @@ impl<'a> Planner<'a> {
         };
         // Strings without offsets, or side by side, cannot be told apart once one of them is empty.
         if leaves.iter().any(|leaf| leaf.class == "TLeafC") {
-            source.try_out(self.storage)?;
+            source.try_out(self.storage, 1)?;
         }
         // Counters that need counters are left out, so that reading never recurses far.
         if source.counters.is_empty() && !source.repeated {
@@ -36,7 +37,7 @@ impl<'a> Planner<'a> {
         Ok(source)
     }
 
-    fn leaf_list(&self, branch: &Object, leaves: &[&'a Object<'a>]) -> Result<Arc<Source>> {
+    fn leaf_list(&mut self, branch: &Object, leaves: &[&'a Object<'a>]) -> Result<Arc<Source>> {
         let (mut steps, mut counters) = (Vec::new(), Vec::new());
         let strings = leaves.iter().filter(|leaf| leaf.class == "TLeafC").count();
         for (index, leaf) in leaves.iter().enumerate() {
@@ -68,10 +69,12 @@ impl<'a> Planner<'a> {
 
 /// One value of the leaf, or one item if it is counted.
 fn leaf_layout(leaf: &Object) -> Result<Layout> {
-    use Primitive::*;
+    use Scalar::*;
     let title = leaf.text("fTitle");
     let is_unsigned = leaf.integer("fIsUnsigned").is_ok_and(|flag| flag != 0);
     let integer = |signed, unsigned| Number::Plain(if is_unsigned { unsigned } else { signed });
+    // Any number of dimensions may come before a packed float's range.
+    let range = title.split_once(',').and_then(|(start, _)| start.rfind('[')).map_or("", |at| &title[at..]);
     let number = match leaf.class {
         "TLeafC" => return Ok(Layout::LeafString),
         "TLeafO" => Number::Plain(Bool),
@@ -81,8 +84,8 @@ fn leaf_layout(leaf: &Object) -> Result<Layout> {
         "TLeafL" | "TLeafG" => integer(I64, U64),
         "TLeafF" => Number::Plain(F32),
         "TLeafD" => Number::Plain(F64),
-        "TLeafF16" => Number::packed(F32, title)?,
-        "TLeafD32" => Number::packed(F64, title)?,
+        "TLeafF16" => Number::packed(F32, range)?,
+        "TLeafD32" => Number::packed(F64, range)?,
         class => return Err(unsupported!("it has a {class}")),
     };
     // Only the title gives the dimensions, and a packed float's may have lost them.

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use roo_arrays::Scalar;
+
 use super::node::{Members, Node};
+use super::planner::{self, Planner, name_of, relative_name};
 use super::source::{Counter, Source};
-use super::{Planner, name_of, relative_name};
-use crate::Primitive;
 use crate::error::{Result, unsupported};
 use crate::limits::{MAX_DEPTH, deeper};
 use crate::streamer::{ClassInfo, Compiler, Count, Element, Layout, Number, Object};
@@ -20,7 +21,8 @@ const COLLECTION_MEMBER: i64 = 41;
 
 /// A record being assembled from the branches below one branch.
 struct Assembly<'a> {
-    branch: &'a Object<'a>,
+    /// The record's own branch, and those of the base classes that the next member is in.
+    parents: Vec<&'a Object<'a>>,
     /// The lengths of the split collection that the record is in.
     list: Option<Counter>,
     members: Members,
@@ -65,14 +67,16 @@ impl<'a> Planner<'a> {
             (true, Some(_)) => return Err(unsupported!("it is a split collection inside another")),
             (true, None) => {
                 let source =
-                    self.source(branch, Layout::Number(Number::Plain(Primitive::I32)), false, Vec::new())?;
+                    self.source(branch, Layout::Number(Number::Plain(Scalar::I32)), false, Vec::new())?;
                 Some(Counter { source, leaf: 0 })
             }
         };
         let list = lengths.clone().or(outer_list.cloned());
-        let mut record = Assembly { branch, list, members: Members::default(), counters: HashMap::new() };
+        let mut record =
+            Assembly { parents: Vec::new(), list, members: Members::default(), counters: HashMap::new() };
+        let known_unsupported = self.contents.unsupported.len();
         self.add_members(&mut record, branch, children, deeper(depth)?)?;
-        if record.members.is_empty() && !children.is_empty() {
+        if record.members.is_empty() && self.contents.unsupported.len() > known_unsupported {
             return Err(unsupported!("none of its members can be read"));
         }
         Ok(match lengths {
@@ -89,20 +93,22 @@ impl<'a> Planner<'a> {
         children: &[&'a Object<'a>],
         depth: usize,
     ) -> Result<()> {
+        record.parents.push(parent);
         for &child in children {
             // Objects inside objects often have no branch, and show only in their members' names.
-            let names = [relative_name(child, parent), relative_name(child, record.branch)];
-            let name = names[usize::from(names[1].len() < names[0].len())];
+            let names = record.parents.iter().map(|parent| relative_name(child, parent));
+            let name = names.min_by_key(|name| name.len()).unwrap_or_default();
             let mut path: Vec<_> = name.split('[').next().unwrap_or(name).splitn(MAX_DEPTH, '.').collect();
             let element = self.element_of(child, path.pop().unwrap_or_default());
             let type_name = match &element {
                 Ok(element) if element.is_base => element.name.clone(),
                 Ok(element) => element.type_name.clone(),
-                Err(_) => super::type_name(child),
+                Err(_) => planner::type_name(child),
             };
             let plan = |planner: &mut Self| planner.add_member(record, child, path, &element?, depth);
             self.attempt(name_of(child), &type_name, plan)?;
         }
+        record.parents.pop();
         Ok(())
     }
 
@@ -120,7 +126,7 @@ impl<'a> Planner<'a> {
                 return self.add_members(record, branch, &children, deeper(depth)?);
             }
             let node = self.split(branch, &children, record.list.as_ref(), depth + path.len())?;
-            record.members.insert(&path, Some(&element.name), node);
+            record.members.insert(&path, &element.name, branch.text("fClassName"), node);
             return Ok(());
         }
 
@@ -136,10 +142,18 @@ impl<'a> Planner<'a> {
             self.source(branch, layout, in_list, record.list.iter().chain(counter).cloned().collect())?;
         // Some versions of ROOT made a branch for a bitset, and stored nothing in it.
         if element.type_name.starts_with("bitset<") {
-            source.try_out(self.storage)?;
+            source.try_out(self.storage, 1)?;
         }
-        let name = (!element.is_base).then_some(element.name.as_str());
-        record.members.insert(&path, name, Node::Source(source.clone()));
+        if element.is_base {
+            record.members.inherit(&path, &source);
+        } else {
+            record.members.insert(
+                &path,
+                &element.name,
+                branch.text("fClassName"),
+                Node::Source(source.clone()),
+            );
+        }
         if can_count {
             record.counters.insert((path, element.name.clone()), Counter { source, leaf: 0 });
         }

@@ -4,22 +4,29 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::vec;
 
+use roo_arrays::Array;
+
 use super::basket::{Basket, Slot};
-use crate::Array;
-use crate::array::push_length;
+use crate::buffers::{integer, push_length};
+use crate::cache::{Cache, Share};
+use crate::container::Storage;
 use crate::cursor::{Cursor, to_count};
-use crate::error::{Result, damaged, ensure, unsupported};
-use crate::file::Storage;
+use crate::error::{Cause, Result, damaged, ensure, unsupported};
 use crate::ranges::overlapping;
 use crate::streamer::{Decoder, Layout};
 
 pub(super) struct Source {
     pub name: String,
     pub slots: Vec<Slot>,
+    pub baskets: Arc<Cache<Basket>>,
     pub layout: Layout,
+    /// An array of no entries.
+    pub empty: Array,
     /// Whether an entry is a list of such values: a counted array, or one member of a split
     /// collection. The first of `counters`, if there is any, holds its length.
     pub repeated: bool,
+    /// Whether it is the latter.
+    pub is_in_collection: bool,
     pub counters: Vec<Counter>,
 }
 
@@ -34,7 +41,7 @@ type Counts = Vec<vec::IntoIter<usize>>;
 
 impl Source {
     pub fn read(&self, storage: &Storage, entries: Range<u64>) -> Result<Array> {
-        let mut out = self.empty();
+        let mut out = self.empty.clone();
         // Counters are read only when a basket's own offsets do not suffice.
         let mut counts = None;
         let slots: Vec<_> = overlapping(&self.slots, entries, |slot| &slot.entries).collect();
@@ -42,8 +49,11 @@ impl Source {
         for (slot, wanted) in slots {
             let wanted = wanted.start as usize..wanted.end as usize;
             let mut append = || {
-                let basket = slot.load(storage)?;
-                let len = (slot.entries.end - slot.entries.start) as usize;
+                let total = slot.entries.end - slot.entries.start;
+                let key = std::ptr::from_ref(slot).addr();
+                let share = Share { key, bytes: slot.bytes, wanted: wanted.len() as u64, total };
+                let basket = self.baskets.get(share, || slot.load(storage))?;
+                let len = total as usize;
                 if self.append_at_once(&basket, len, wanted.clone(), &mut out)? {
                     counts = None;
                     return Ok(());
@@ -62,23 +72,30 @@ impl Source {
         Ok(out)
     }
 
-    /// Fails if the first basket is intact but cannot be decoded. Nothing else gives away a
-    /// class with a hand-written streamer.
-    pub fn try_out(&self, storage: &Storage) -> Result<()> {
-        let Some(first) = self.slots.first() else { return Ok(()) };
-        let is_intact = |source: &Self| source.slots.first().is_some_and(|slot| slot.load(storage).is_ok());
-        match self.read(storage, first.entries.clone()) {
-            Err(cause)
-                if is_intact(self) && self.counters.iter().all(|counter| is_intact(&counter.source)) =>
-            {
-                Err(unsupported!("it is not stored as the file describes it ({})", cause.reason()))
+    /// Fails if one of the first `baskets` is intact but cannot be decoded. Nothing else gives away a class with a
+    /// hand-written streamer, or a pointer that is not always null.
+    pub fn try_out(&self, storage: &Storage, baskets: usize) -> Result<()> {
+        for slot in self.slots.iter().take(baskets) {
+            let is_intact = |source: &Self| {
+                let mut slots = overlapping(&source.slots, slot.entries.clone(), |slot| &slot.entries);
+                slots.all(|(slot, _)| slot.load(storage).is_ok())
+            };
+            match self.read(storage, slot.entries.clone()) {
+                Ok(_) => {}
+                // Damage is reported to whoever reads the branch.
+                Err(_)
+                    if !is_intact(self)
+                        || !self.counters.iter().all(|counter| is_intact(&counter.source)) => {}
+                Err(cause @ (Cause::Unsupported(_) | Cause::Io(_))) => return Err(cause),
+                Err(cause) => {
+                    return Err(unsupported!(
+                        "it is not stored as the file describes it ({})",
+                        cause.reason()
+                    ));
+                }
             }
-            _ => Ok(()),
         }
-    }
-
-    fn empty(&self) -> Array {
-        if self.repeated { Array::no_lists(self.layout.empty()) } else { self.layout.empty() }
+        Ok(())
     }
 
     /// The fast path, for values of constant size. Gives whether it applies.
@@ -100,11 +117,7 @@ impl Source {
                 (wanted.start * size..wanted.end * size, out)
             }
             (Some(starts), Array::List { offsets, items }) => {
-                for entry in starts[wanted.start..=wanted.end].windows(2) {
-                    let stored = entry[1] - entry[0];
-                    ensure!(stored % size == 0, "an entry of {stored} bytes does not hold items of {size}");
-                    push_length(offsets, stored / size);
-                }
+                append_offsets(&starts[wanted.start..=wanted.end], size, offsets)?;
                 (starts[wanted.start]..starts[wanted.end], &mut **items)
             }
             _ => return Ok(false),
@@ -124,7 +137,7 @@ impl Source {
         let mut decoder = Decoder { cursor: Cursor::new(&basket.data), counts };
         let Some(offsets) = &basket.offsets else {
             // Without offsets, only decoding the whole basket shows where an entry lies.
-            let mut skipped = self.empty();
+            let mut skipped = self.empty.clone();
             for entry in 0..len {
                 let start = decoder.cursor.position();
                 self.entry(&mut decoder, if wanted.contains(&entry) { out } else { &mut skipped })?;
@@ -163,17 +176,33 @@ impl Source {
     }
 }
 
+/// Closes a list for each pair of neighbours in `starts`, which count bytes, for items of `size` bytes.
+fn append_offsets(starts: &[usize], size: usize, offsets: &mut Vec<i64>) -> Result<()> {
+    let base = offsets[offsets.len() - 1];
+    let ends = starts[1..].iter().map(|end| end - starts[0]);
+    // A division for each entry would take longer than all else that is done to it.
+    let remainders = if size.is_power_of_two() {
+        offsets.extend(ends.clone().map(|end| base + (end >> size.trailing_zeros()) as i64));
+        ends.fold(0, |bits, end| bits | end) & (size - 1)
+    } else {
+        offsets.extend(ends.clone().map(|end| base + (end / size) as i64));
+        ends.fold(0, |bits, end| bits | (end % size))
+    };
+    ensure!(remainders == 0, "an entry does not hold whole items of {size} bytes");
+    Ok(())
+}
+
 impl Counter {
     pub fn read(&self, storage: &Storage, entries: Range<u64>) -> Result<Vec<usize>> {
         let array = self.source.read(storage, entries)?;
         let leaf = match &array {
-            Array::Record { fields, .. } => &fields[self.leaf].1,
+            Array::Record { fields, .. } => &fields[self.leaf],
             Array::List { items, .. } => items,
             array => array,
         };
-        let Array::Values(values) = leaf else {
+        let Array::Scalars(scalar, values) = leaf else {
             return Err(damaged!("its counter {} is not a number", self.source.name));
         };
-        (0..values.len()).map(|index| to_count(values.integer(index))).collect()
+        (0..leaf.len()).map(|index| to_count(integer(values, *scalar, index))).collect()
     }
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use root_reader::{Array, Cause, Error, RootFile};
+use root_reader::{Array, Error, RootFile};
 
 use crate::support::{FIXTURES, corpus, fixture, open};
 
@@ -14,7 +14,7 @@ fn read(bytes: &[u8], prefix: &str) -> Result<Vec<Array>, Error> {
     fs::write(&path, bytes).unwrap();
     let file = RootFile::open(path)?;
     let mut arrays = Vec::new();
-    for key in file.trees().iter().filter(|key| key.path.starts_with(prefix)) {
+    for key in file.trees().filter(|key| key.path.starts_with(prefix)) {
         let tree = file.tree(&key.path)?;
         let branches: Vec<_> = (0..tree.branches().len()).collect();
         for entries in tree.ranges(&branches, 1 << 20) {
@@ -52,7 +52,7 @@ fn other_files_are_refused_by_name() {
         assert_says(read(bytes, "").unwrap_err(), &["bad é.root: not a ROOT file"]);
     }
     let missing = RootFile::open("absent.root").err().unwrap();
-    assert!(matches!(missing.cause(), Cause::Io(_)));
+    assert!(missing.io_error().is_some());
     assert_says(missing, &["absent.root: "]);
 
     let folder = tempfile::tempdir().unwrap();
@@ -64,11 +64,8 @@ fn other_files_are_refused_by_name() {
 #[test]
 fn what_is_not_there_is_an_error() {
     let file = RootFile::open(fixture("leaves.root")).unwrap();
-    assert_says(file.tree("Flushed").err().unwrap(), &["leaves.root: no tree is named Flushed", "flushed"]);
+    assert_says(file.tree("Flushed").err().unwrap(), &["leaves.root: no tree \"Flushed\"", "flushed"]);
     assert_says(open("leaves.root", "flushed").read(0, 20..25).unwrap_err(), &["branch o: entries 20..25"]);
-    let Some(corpus) = corpus() else { return };
-    let error = RootFile::open(corpus.join("uproot-histograms.root")).err().unwrap();
-    assert_says(error, &["histograms.root: the file holds no TTree or RNTuple"]);
 }
 
 #[test]

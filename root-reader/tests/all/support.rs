@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use root_reader::{Array, RootFile, Tree, Values};
+use roo_arrays::{Buffer, Scalar};
+use root_reader::{Array, RootFile, Tree, Type};
 use serde_json::{Value, json};
 
 pub const FIXTURES: [&str; 3] = ["leaves.root", "objects.root", "ntuples.root"];
@@ -32,63 +33,51 @@ pub fn corpus() -> Option<PathBuf> {
 /// Every entry of a branch.
 pub fn entries(tree: &Tree, branch: &str) -> Vec<Value> {
     let index = tree.find(branch).unwrap_or_else(|| panic!("no {branch}; {:?}", tree.unsupported()));
-    to_json(&tree.read(index, 0..tree.entries()).unwrap())
+    to_json(&tree.read(index, 0..tree.entries()).unwrap(), &tree.branches()[index].ty)
 }
 
-/// One value for each item. Checks what [`Array`] promises of its buffers on the way.
-pub fn to_json(array: &Array) -> Vec<Value> {
-    let lists = |offsets: &[i64], len: usize| {
-        assert_eq!((offsets[0], offsets[offsets.len() - 1]), (0, len as i64));
-        offsets.windows(2).map(|list| list[0] as usize..list[1] as usize).collect::<Vec<_>>().into_iter()
-    };
+/// One value for each item, as uproot would give it: a variant does not name its alternative.
+pub fn to_json(array: &Array, ty: &Type) -> Vec<Value> {
+    assert!(array.fits(ty), "{ty}");
+    let children = || array.children().iter().zip(ty.children()).map(|(array, ty)| to_json(array, ty));
+    let each = 0..array.len();
     match array {
-        Array::Values(values) => numbers(values),
-        Array::String { offsets, bytes } => {
-            lists(offsets, bytes.len()).map(|span| String::from_utf8_lossy(&bytes[span]).into()).collect()
+        _ if *ty == Type::String => {
+            each.map(|at| String::from_utf8_lossy(array.value_bytes(at).unwrap()).into()).collect()
         }
-        Array::List { offsets, items } => {
-            let mut items = to_json(items).into_iter();
-            lists(offsets, items.len()).map(|span| items.by_ref().take(span.len()).collect()).collect()
+        _ if *ty == Type::UNIT => vec![Value::Null; array.len()],
+        Array::Scalars(scalar, values) => numbers(*scalar, values),
+        Array::List { .. } | Array::Fixed { .. } => {
+            let items = children().next().unwrap();
+            each.map(|at| items[array.items(at..at + 1).unwrap().1].into()).collect()
         }
-        Array::Fixed { size, items } => to_json(items).chunks(*size).map(Value::from).collect(),
-        Array::Record { len, fields } => {
+        Array::Record { len, .. } => {
             let mut records = vec![json!({}); *len];
-            for (name, field) in fields {
-                assert_eq!(field.len(), *len, "{name}");
-                records.iter_mut().zip(to_json(field)).for_each(|(record, value)| record[name] = value);
+            for (field, values) in ty.fields().iter().zip(children()) {
+                records.iter_mut().zip(values).for_each(|(record, value)| record[&field.name] = value);
             }
             records
         }
-        Array::Optional { index, items } => {
-            let items = to_json(items);
+        Array::Option { index, .. } => {
+            let items = children().next().unwrap();
             index.iter().map(|&at| if at == -1 { Value::Null } else { items[at as usize].clone() }).collect()
         }
-        Array::Variant { tags, index, alternatives } => {
-            let alternatives: Vec<_> = alternatives.iter().map(to_json).collect();
-            let item = |(&tag, &at): (&i8, &i64)| {
-                (tag != -1).then(|| alternatives[tag as usize][at as usize].clone())
-            };
-            tags.iter().zip(index).map(item).map(Value::from).collect()
+        Array::Union { tags, index, .. } => {
+            let variants: Vec<_> = children().collect();
+            tags.iter()
+                .zip(index)
+                .map(|(&tag, &at)| variants[usize::from(tag)][at as usize].clone())
+                .collect()
         }
     }
 }
 
-fn numbers(values: &Values) -> Vec<Value> {
-    fn all<T: Copy + Into<Value>>(values: &[T]) -> Vec<Value> {
-        values.iter().map(|&value| value.into()).collect()
-    }
+fn numbers(scalar: Scalar, values: &Buffer) -> Vec<Value> {
     let real = |real: f64| if real.is_finite() { json!(real) } else { json!(real.to_string()) };
-    match values {
-        Values::Bool(values) => all(values),
-        Values::I8(values) => all(values),
-        Values::U8(values) => all(values),
-        Values::I16(values) => all(values),
-        Values::U16(values) => all(values),
-        Values::I32(values) => all(values),
-        Values::U32(values) => all(values),
-        Values::I64(values) => all(values),
-        Values::U64(values) => all(values),
-        Values::F32(values) => values.iter().map(|&value| real(value.into())).collect(),
-        Values::F64(values) => values.iter().copied().map(real).collect(),
+    match scalar {
+        Scalar::Bool => values.iter().map(|&value| json!(value != 0)).collect(),
+        Scalar::F32 => values.as_slice::<f32>().iter().map(|&value| real(value.into())).collect(),
+        Scalar::F64 => values.as_slice().iter().copied().map(real).collect(),
+        _ => values.chunks(scalar.width()).map(|value| json!(scalar.integer(value))).collect(),
     }
 }

@@ -14,7 +14,7 @@ fn compare(python: &Path, files: &[PathBuf], skipped_trees: &[&str]) -> (usize, 
     let mut all = json!({});
     for path in files {
         let file = RootFile::open(path).unwrap();
-        for key in file.trees().iter().filter(|key| !skipped_trees.contains(&key.path.as_str())) {
+        for key in file.trees().filter(|key| !skipped_trees.contains(&key.path.as_str())) {
             let tree = file.tree(&key.path).unwrap();
             let branches =
                 tree.branches().iter().map(|branch| (branch.name.clone(), entries(&tree, &branch.name)));

@@ -1,6 +1,6 @@
 //! The fixtures' values and types, against what `fixtures.C` wrote.
 
-use root_reader::{Format, RootFile, Tree};
+use root_reader::{Kind, RootFile, Tree};
 use serde_json::{Value, json};
 
 use crate::support::{FIXTURES, entries, fixture, open, to_json};
@@ -16,15 +16,15 @@ fn entry(tree: &Tree, branch: &str, index: usize) -> Value {
 #[test]
 fn trees_are_listed_from_all_directories_once_each() {
     let file = RootFile::open(fixture("leaves.root")).unwrap();
-    let listed: Vec<_> = file.trees().iter().map(|key| format!("{};{}", key.path, key.cycle)).collect();
+    let listed: Vec<_> = file.trees().map(|key| format!("{};{}", key.path, key.cycle)).collect();
     let expected = "codecs/lz4/tree;1 codecs/lzma/tree;1 codecs/zlib/tree;1 codecs/zstd/tree;1 \
         cycles;2 embedded;1 flushed;1 no_offsets;1";
     assert_eq!(listed.join(" "), expected);
     assert_eq!(entries(&file.tree("cycles;1").unwrap(), "y"), [2.0]);
 
     let file = RootFile::open(fixture("ntuples.root")).unwrap();
-    let formats: Vec<_> = file.trees().iter().map(|key| key.format).collect();
-    assert_eq!(formats, [Format::RNTuple, Format::RNTuple, Format::TTree, Format::RNTuple]);
+    let formats: Vec<_> = file.trees().map(|key| key.kind).collect();
+    assert_eq!(formats, [Kind::RNTuple, Kind::RNTuple, Kind::TTree, Kind::RNTuple]);
 }
 
 #[test]
@@ -136,19 +136,19 @@ fn fields_added_late_are_empty_before() {
 fn branches_state_their_types_and_counters() {
     let (leaves, ntuple) = (open("leaves.root", "flushed"), open("ntuples.root", "split"));
     for (tree, name, ty, counter) in [
-        (&leaves, "g", "uint64", None),
-        (&leaves, "d32", "float64", None),
-        (&leaves, "grid", "2 * 3 * int32", None),
-        (&leaves, "rows", "var * 2 * float32", Some("n")),
-        (&leaves, "even", "var * float32", Some("same")),
+        (&leaves, "g", "u64", None),
+        (&leaves, "d32", "f64", None),
+        (&leaves, "grid", "[[i32; 3]; 2]", None),
+        (&leaves, "rows", "[[f32; 2]]", Some("n")),
+        (&leaves, "even", "[f32]", Some("same")),
         (&leaves, "counted_text", "string", None),
-        (&leaves, "list", "{d: float64, l: int64, f: 3 * float32}", None),
-        (&leaves, "deep", "var * var * var * int16", None),
-        (&ntuple, "double32", "float64", None),
-        (&ntuple, "optional", "option[string]", None),
-        (&ntuple, "variants", "var * union[int32, string, var * float32]", None),
-        (&ntuple, "tagged", "{id: int32, label: string, path: var * {x: float32, y: float64}}", None),
-        (&ntuple, "xs", "var * float32", Some("n")),
+        (&leaves, "list", "{d: f64, l: i64, f: [f32; 3]}", None),
+        (&leaves, "deep", "[[[i16]]]", None),
+        (&ntuple, "double32", "f64", None),
+        (&ntuple, "optional", "option<string>", None),
+        (&ntuple, "variants", "[enum {_0: i32, _1: string, _2: [f32], None}]", None),
+        (&ntuple, "tagged", "{id: i32, label: string, path: [{x: f32, y: f64}]}", None),
+        (&ntuple, "xs", "[f32]", Some("n")),
     ] {
         let branch = &tree.branches()[tree.find(name).unwrap()];
         assert_eq!((branch.ty.to_string().as_str(), branch.counter.as_deref()), (ty, counter), "{name}");
@@ -161,11 +161,9 @@ fn what_cannot_be_decoded_is_listed_and_the_rest_is_read() {
     let listed: Vec<_> = tree.unsupported().iter().chain(ntuple.unsupported()).collect();
     let expected = [
         ("mixed", "anything of type TList", "does not declare what it holds"),
-        ("mixed", "polymorphic of type Labelled*", "several classes"),
         ("mixed", "custom of type HandWritten", "not stored as the file describes it"),
         ("list", "list of type TList", "does not declare what it holds"),
         ("recursive", "recursive of type Recursive", "deeper than 64 levels"),
-        ("late", "late of type late/I", "it has 19 entries, but its tree has 24"),
         ("streamed", "streamed of type Point", "ROOT's streamer"),
     ];
     assert_eq!(listed.len(), expected.len(), "{listed:#?}");
@@ -175,7 +173,7 @@ fn what_cannot_be_decoded_is_listed_and_the_rest_is_read() {
             "{found}"
         );
     }
-    assert_eq!(entry(&tree, "mixed", 6), json!({"kept": 7}));
+    assert_eq!(entry(&tree, "mixed", 6), json!({"kept": 7, "polymorphic": null}));
 }
 
 #[test]
@@ -190,7 +188,10 @@ fn any_range_read_from_any_thread_is_a_slice_of_the_whole() {
                 for (index, (branch, whole)) in whole.iter().enumerate().cycle().take(4 * whole.len()) {
                     let start = random.usize(..=whole.len());
                     let end = random.usize(start..=whole.len());
-                    let part = to_json(&tree.read(index, start as u64..end as u64).unwrap());
+                    let part = to_json(
+                        &tree.read(index, start as u64..end as u64).unwrap(),
+                        &tree.branches()[index].ty,
+                    );
                     assert_eq!(part, whole[start..end], "{name}, {}, {branch}, {start}..{end}", key.path);
                 }
             };

@@ -4,7 +4,9 @@ use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use super::{Buffer, Key, decompress};
+use super::compression::decompress;
+use super::key::Key;
+use super::scratch::Scratch;
 use crate::cursor::Cursor;
 use crate::error::{Result, ensure};
 
@@ -32,16 +34,16 @@ impl Storage {
         self.len
     }
 
-    pub fn read(&self, position: u64, len: usize) -> Result<Buffer> {
+    pub fn read(&self, position: u64, len: usize) -> Result<Scratch> {
         let inside = position.saturating_add(len as u64) <= self.len;
         ensure!(inside, "{len} bytes at byte {position} run past the end of the file");
-        let mut bytes = Buffer::new(len)?;
+        let mut bytes = Scratch::new(len)?;
         self.file.read_exact_at(&mut bytes, position)?;
         Ok(bytes)
     }
 
     /// Reads `len` bytes, or as many as the file has left.
-    pub fn read_up_to(&self, position: u64, len: u64) -> Result<Buffer> {
+    pub fn read_up_to(&self, position: u64, len: u64) -> Result<Scratch> {
         self.read(position, len.min(self.len.saturating_sub(position)) as usize)
     }
 
@@ -51,7 +53,7 @@ impl Storage {
     }
 
     /// The uncompressed bytes of the object that `key` heads.
-    pub fn object(&self, key: &Key) -> Result<Buffer> {
+    pub fn object(&self, key: &Key) -> Result<Scratch> {
         let stored = self.read(key.data_position(), key.stored_len.saturating_sub(key.header_len))?;
         decompress(&stored, key.object_len)
     }

@@ -6,7 +6,7 @@ use std::error::Error;
 use liblzma::stream::{Action, Status, Stream};
 use twox_hash::XxHash64;
 
-use super::Buffer;
+use super::scratch::Scratch;
 use crate::cursor::Cursor;
 use crate::error::{Result, damaged, ensure, unsupported};
 use crate::limits::MAX_RECORD_BYTES;
@@ -20,15 +20,15 @@ thread_local! {
 }
 
 /// Expands `stored` to `len` bytes. Data that did not shrink is stored as it is.
-pub(crate) fn decompress(stored: &[u8], len: usize) -> Result<Buffer> {
+pub(crate) fn decompress(stored: &[u8], len: usize) -> Result<Scratch> {
     if len > MAX_RECORD_BYTES {
         return Err(unsupported!("a record of {len} bytes is over the limit of {MAX_RECORD_BYTES}"));
     }
     if stored.len() == len {
-        return Buffer::from_slice(stored);
+        return Scratch::from_slice(stored);
     }
     // The result grows block by block, so that a damaged length allocates next to nothing.
-    let mut bytes = Buffer::new(0)?;
+    let mut bytes = Scratch::new(0)?;
     let mut cursor = Cursor::new(stored);
     while bytes.len() < len {
         let header = cursor.take(9)?;

@@ -12,6 +12,8 @@ pub(crate) struct Key {
     /// Bytes after the header, once decompressed.
     pub object_len: usize,
     pub cycle: u16,
+    /// The position of its directory's key.
+    pub directory: u64,
     pub class: String,
     pub name: String,
 }
@@ -23,12 +25,18 @@ impl Key {
         let object_len = cursor.count()?;
         cursor.take(4)?; // The date.
         let header_len = cursor.u16()?.into();
-        let cycle = cursor.u16()?;
+        // `TKey::Keep` negates the cycle, to protect it from a purge.
+        let cycle = cursor.u16()?.cast_signed().unsigned_abs();
         let position = cursor.seek(wide)?;
-        cursor.seek(wide)?; // Its directory.
+        // The top bits hold an offset for the numbers of `TProcessID`s.
+        let directory = cursor.seek(wide)? & ((1 << 48) - 1);
         let (class, name) = (cursor.text()?, cursor.text()?);
         cursor.string()?; // The title.
-        Ok(Self { position, stored_len, header_len, object_len, cycle, class, name })
+        Ok(Self { position, stored_len, header_len, object_len, cycle, directory, class, name })
+    }
+
+    pub fn is_directory(&self) -> bool {
+        matches!(self.class.as_str(), "TDirectory" | "TDirectoryFile")
     }
 
     pub fn data_position(&self) -> u64 {

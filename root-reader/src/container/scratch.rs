@@ -8,17 +8,18 @@ use crate::error::Result;
 
 /// Larger buffers go back to the allocator.
 const MAX_SPARE_BYTES: usize = 16 << 20;
+const MAX_SPARE_BUFFERS: usize = 4;
 
 thread_local! {
     static SPARE: RefCell<Vec<Vec<u8>>> = const { RefCell::new(Vec::new()) };
 }
 
-pub(crate) struct Buffer {
+pub(crate) struct Scratch {
     bytes: Vec<u8>,
     len: usize,
 }
 
-impl Buffer {
+impl Scratch {
     /// The contents are left over from earlier use.
     pub fn new(len: usize) -> Result<Self> {
         let mut buffer = Self { bytes: SPARE.with_borrow_mut(Vec::pop).unwrap_or_default(), len: 0 };
@@ -45,7 +46,7 @@ impl Buffer {
     }
 }
 
-impl Deref for Buffer {
+impl Deref for Scratch {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
@@ -53,16 +54,22 @@ impl Deref for Buffer {
     }
 }
 
-impl DerefMut for Buffer {
+impl DerefMut for Scratch {
     fn deref_mut(&mut self) -> &mut [u8] {
         &mut self.bytes[..self.len]
     }
 }
 
-impl Drop for Buffer {
+impl Drop for Scratch {
     fn drop(&mut self) {
         if self.bytes.len() <= MAX_SPARE_BYTES {
-            SPARE.with_borrow_mut(|spare| spare.push(std::mem::take(&mut self.bytes)));
+            // A thread that is ending has no spares any more.
+            let _ = SPARE.try_with(|spare| {
+                let mut spare = spare.borrow_mut();
+                if spare.len() < MAX_SPARE_BUFFERS {
+                    spare.push(std::mem::take(&mut self.bytes));
+                }
+            });
         }
     }
 }
