@@ -48,10 +48,7 @@ impl ConversionManager {
 
     /// Takes in the run records of an input file and, if there is any output, its history.
     pub fn inherit_records(&mut self, file: &EventFile) -> Result<()> {
-        if !self.output.is_empty() {
-            self.records.add_history(file)?;
-        }
-        self.records.add_runs(file)
+        if self.output.is_empty() { self.records.add_totals(file) } else { self.records.add(file) }
     }
 
     /// The branches that the input scribes read.

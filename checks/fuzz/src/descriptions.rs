@@ -78,7 +78,7 @@ fn edit(value: &mut Value, input: &mut Unstructured) {
 /// Does what the tools do: reads, selects and merges.
 fn use_file(path: &Path) -> Result<()> {
     let (file, mut records) = (EventFile::open(path, &options())?, Records::default());
-    records.add_history(&file).and_then(|()| records.add_runs(&file)).ok();
+    records.add(&file).ok();
     for source in file.streams()? {
         let branches = source.branches()?;
         branches.iter().for_each(|branch| drop(read(branch.series())));

@@ -112,7 +112,7 @@ fn add_scribes(
 
 fn record_job(plan: &Plan, routes: &Routes, manager: &mut ConversionManager) {
     let job = &mut manager.records().job;
-    job.script.clone_from(&plan.script);
+    job.script = plan.script.as_str().into();
     for entry in routes.all_modules(plan).into_iter().map(|module| &plan.modules[module]) {
         job.parameters.extend(
             entry

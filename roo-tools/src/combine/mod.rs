@@ -83,7 +83,6 @@ impl Survey {
                 }
             }
         }
-        self.records.add_history(file)?;
-        Ok(self.records.add_runs(file)?)
+        Ok(self.records.add(file)?)
     }
 }

@@ -96,7 +96,7 @@ fn check_file<'a>(
         return Ok(());
     };
     let history = report.take(file.history()).unwrap_or_default();
-    if report.take(Records::default().add_runs(&file)).is_some() {
+    if report.take(Records::default().add_totals(&file)).is_some() {
         for name in file.run_record_names() {
             let checked = values::check(&file.run_records(name)?, Text::Utf8, |_, _, _| Ok(()));
             report.take(checked);

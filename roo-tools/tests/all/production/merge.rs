@@ -49,7 +49,7 @@ fn a_hundred_files_keep_their_histories_and_run_records_with_few_files_open() {
     );
     assert_eq!((history.len(), &history[100].inputs), (101, &names));
     let mut records = Records::default();
-    records.add_runs(&folder.open("all")).unwrap();
+    records.add_totals(&folder.open("all")).unwrap();
     assert_eq!(records.get::<String>(7, "file").unwrap(), names);
 }
 
