@@ -19,6 +19,8 @@ use crate::{Job, Result, Shard, anyhow, ensure, terminal, text};
 struct Arguments {
     /// The Tcl script that sets up the job and runs its events
     script: Option<PathBuf>,
+    /// The script's $argv; put -- before them if one starts with a dash
+    arguments: Vec<String>,
     /// Threads that work, this one included [default: the cores available]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
@@ -66,6 +68,7 @@ fn run(arguments: Arguments) -> Result<()> {
     job.plan.progress = true;
     let stop = job.stop_flag();
     let shell = Shell::new(job)?;
+    shell.set_arguments(arguments.script.as_deref().unwrap_or("stdin".as_ref()), &arguments.arguments)?;
     for signal in [SIGINT, SIGTERM] {
         // A signal stops the events in good order. One that comes between them ends the process at once.
         signal_hook::flag::register_conditional_default(signal, shell.idle_flag())?;

@@ -178,3 +178,30 @@ fn one_job_reads_frozen_files_of_every_version_scribe_and_split_mode() {
         assert_eq!(folder.printout(&script), expected);
     }
 }
+
+/// Such files were once left out without a word.
+#[test]
+fn glob_never_skips_what_it_cannot_look_at() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let folder = Folder::after(&["file mkdir a/b; produce a/b/run1 1", "produce run2 2"]);
+    reads(&folder, "collection add **/run?", expect!["1:1, 1:2"]);
+    reads(&folder, "collection add */*/run1", expect!["1:1"]);
+
+    // A loop of links cannot be searched by anyone, unlike a folder without permissions.
+    std::os::unix::fs::symlink("loop", folder.path("a/loop")).unwrap();
+    folder.fails(
+        &reading("collection add a/*/run1"),
+        expect!["a/loop/run1-tag.h5: Too many levels of symbolic links (os error 40)"],
+    );
+    folder.fails(
+        &reading("collection add a/*/run*"),
+        expect!["a/loop: Too many levels of symbolic links (os error 40)"],
+    );
+    let latin = folder.path("").join(std::ffi::OsStr::from_bytes(b"run\xe9-tag.h5"));
+    fs::copy(folder.path("run2-tag.h5"), latin).unwrap();
+    folder.fails(
+        &reading("collection add run*"),
+        expect![[r#"run*-tag.h5 matches "run\xE9-tag.h5", whose name is not UTF-8; rename it"#]],
+    );
+}

@@ -9,4 +9,5 @@ mod references;
 mod runs;
 mod support;
 mod sync;
+mod tcl;
 mod typed;

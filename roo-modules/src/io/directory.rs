@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Context, Result, anyhow};
+use super::pattern::matching_files;
+use crate::{Result, anyhow};
 
 /// Finds the files of collections. Replace it, with [`InputSetup::set_directory`](crate::InputSetup::set_directory),
 /// to look them up in a run database or a catalogue.
@@ -49,8 +50,8 @@ impl Directory for SuffixDirectory {
         // The bare pattern would also match what lies beside the files, such as logs.
         for ending in endings(suffix).iter().filter(|ending| !ending.is_empty() || names_file(name)) {
             let pattern = format!("{name}{}", glob::Pattern::escape(ending));
-            for path in glob::glob(&pattern).with_context(|| format!("collection {name}"))? {
-                collections.extend(path?.to_string_lossy().strip_suffix(ending.as_str()).map(str::to_owned));
+            for path in matching_files(&pattern)? {
+                collections.extend(path.strip_suffix(ending.as_str()).map(str::to_owned));
             }
         }
         collections.sort();

@@ -7,6 +7,7 @@ mod input_setup;
 mod list_file;
 mod new_event_list;
 mod output;
+mod pattern;
 mod selector;
 
 pub use directory::{Directory, SuffixDirectory};

@@ -8,6 +8,7 @@ use jimtcl::error::ExitCode;
 use jimtcl::{Interp, JimError, JimObject, JimResult};
 
 use super::commands::COMMANDS;
+use super::standard::exact_text;
 use super::{PANICKED, Shared, call, evaluate, print};
 
 /// Where a Tcl command goes when a parameter takes its name, as `file` or `read` may.
@@ -25,7 +26,8 @@ pub(super) fn define_all(interp: &Interp, shared: &Rc<Shared>) -> JimResult<()> 
 fn define(interp: &Interp, shared: &Rc<Shared>, name: &str, command: Command) -> JimResult<()> {
     let shared = shared.clone();
     interp.add_command(name, move |interp: &Interp, objects: &[JimObject]| {
-        let words: Vec<_> = objects.iter().map(JimObject::as_str).collect::<Result<_, _>>()?;
+        let words: Vec<_> = objects.iter().map(exact_text).collect::<JimResult<_>>()?;
+        let words = Vec::from_iter(words.iter().map(String::as_str));
         check_quotes(&words)?;
         command(&shared, interp, objects, &words)
     })

@@ -2,6 +2,8 @@
 
 mod bindings;
 mod commands;
+mod expression;
+mod standard;
 
 use std::cell::{Cell, RefCell};
 use std::io::{ErrorKind, IsTerminal, Write};
@@ -26,6 +28,7 @@ impl Job {
     /// Runs the script `path` on this job, and hands the job back to be [finished](Self::finish).
     pub fn script(self, path: impl AsRef<Path>) -> Result<Self> {
         let shell = Shell::new(self)?;
+        shell.set_arguments(path.as_ref(), &[])?;
         shell.run_file(path.as_ref())?;
         Ok(shell.into_job())
     }
@@ -75,6 +78,7 @@ impl Shell {
         });
         let start = || {
             let interp = Interp::new()?;
+            standard::define_all(&interp)?;
             bindings::define_all(&interp, &shared)?;
             JimResult::Ok(interp)
         };
@@ -92,6 +96,13 @@ impl Shell {
     /// A flag that is set while Tcl has control, when nothing would notice the job's stop flag.
     pub(crate) fn idle_flag(&self) -> Arc<AtomicBool> {
         self.shared.idle.clone()
+    }
+
+    /// Sets `argv0`, `argv` and `argc`.
+    pub(crate) fn set_arguments(&self, script: &Path, arguments: &[String]) -> Result<()> {
+        let set = self.interp.set_script_args(Some(script), arguments);
+        set.and_then(|()| self.interp.set_variable("argc", arguments.len()))
+            .map_err(|error| anyhow!("{error}"))
     }
 
     pub(crate) fn run_file(&self, path: &Path) -> Result<Flow> {
