@@ -36,7 +36,7 @@ mod types;
 pub use array::Array;
 pub use buffer::Buffer;
 pub use error::{Context, Error, ErrorKind, Result, full_message};
-pub use histogram::{Axis, Bins, Histogram, HistogramParts, MAX_BINS};
+pub use histogram::{Axis, Bins, Histogram, HistogramParts, MAX_BINS, Ruler};
 pub use types::{Field, MAX_DEPTH, Scalar, SeqKind, Type};
 
 #[cfg(target_endian = "big")]

@@ -9,11 +9,13 @@ use std::sync::atomic::AtomicBool;
 use roo_scribes::{Pool, file_identity};
 
 use crate::engine::Engine;
+use crate::parallel::OnOneThread;
 use crate::paths::Kind;
 use crate::plan::{Entry, Plan};
 use crate::registry::{Build, Built, INPUT, OUTPUT, Registration, Role};
 use crate::{
-    Context, InputSetup, Module, OutputSetup, Parameters, Result, Shard, Source, Summary, bail, ensure,
+    Context, InputSetup, Module, OutputSetup, Parallel, ParallelSource, Parameters, Result, Shard, Source,
+    Summary, bail, ensure,
 };
 
 /// A job, with every linked module ready for use. The [crate's page](crate) has an example.
@@ -37,7 +39,7 @@ impl Job {
     pub fn new() -> Result<Self> {
         let mut job = Self { plan: Plan::default(), state: State::SetUp };
         Registration::all()
-            .try_for_each(|it| job.add(it.name, it.help, Rc::new(it.build), &Parameters::default()))?;
+            .try_for_each(|it| job.add(it.name, it.help, it.build(), &Parameters::default()))?;
         Ok(job)
     }
 
@@ -48,7 +50,7 @@ impl Job {
         build: impl Fn(&mut Parameters) -> M + 'static,
     ) -> Result<()> {
         let build = move |it: &mut Parameters| Built(Role::Module(Box::new(build(it))));
-        self.add(name, "", Rc::new(build), &Parameters::default())
+        self.add(name, "", Build::Serial(Rc::new(build)), &Parameters::default())
     }
 
     /// Adds a source that is not registered, and takes the events from it.
@@ -58,7 +60,28 @@ impl Job {
         build: impl Fn(&mut Parameters) -> S + 'static,
     ) -> Result<()> {
         let build = move |it: &mut Parameters| Built(Role::Source(Box::new(build(it))));
-        self.add(name, "", Rc::new(build), &Parameters::default())?;
+        self.add(name, "", Build::Serial(Rc::new(build)), &Parameters::default())?;
+        self.set_source(name)
+    }
+
+    /// Adds a parallel module that is not registered. Each thread calls `build`.
+    pub fn add_parallel<P: Parallel>(
+        &mut self,
+        name: &str,
+        build: impl Fn(&mut Parameters) -> P + Send + Sync + 'static,
+    ) -> Result<()> {
+        let build = move |it: &mut Parameters| Built(Role::Module(Box::new(OnOneThread(build(it)))));
+        self.add(name, "", Build::Parallel(Arc::new(build)), &Parameters::default())
+    }
+
+    /// Adds a parallel source that is not registered, and takes the events from it. Each thread calls `build`.
+    pub fn add_parallel_source<P: ParallelSource>(
+        &mut self,
+        name: &str,
+        build: impl Fn(&mut Parameters) -> P + Send + Sync + 'static,
+    ) -> Result<()> {
+        let build = move |it: &mut Parameters| Built(Role::Source(Box::new(OnOneThread(build(it)))));
+        self.add(name, "", Build::Parallel(Arc::new(build)), &Parameters::default())?;
         self.set_source(name)
     }
 
@@ -75,7 +98,17 @@ impl Job {
         let (parameters, (verbose, role)) =
             parameters.build(None, |parameters| construct(&build, parameters))?;
         let (name, output) = (name.to_owned(), OutputSetup::default());
-        self.plan.modules.push(Entry { name, help, enabled: true, verbose, parameters, role, output, build });
+        self.plan.modules.push(Entry {
+            name,
+            help,
+            enabled: true,
+            is_vouched_for: false,
+            verbose,
+            parameters,
+            role,
+            output,
+            build,
+        });
         Ok(())
     }
 
@@ -149,6 +182,18 @@ impl Job {
         self.editable().map(|plan| plan.shard = shard)
     }
 
+    /// Vouches that `module`, though it is serial, does right by the part of the events that a shard has. For
+    /// `RooEventInput`, vouches for its selector.
+    pub fn set_shardable(&mut self, module: &str) -> Result<()> {
+        self.editable()?.module_mut(module)?.is_vouched_for = true;
+        Ok(())
+    }
+
+    /// Sets the seed of the modules' [random numbers](crate::Event::rng). Without one, a fresh one is drawn.
+    pub fn set_seed(&mut self, seed: u64) -> Result<()> {
+        self.editable().map(|plan| plan.seed = Some(seed))
+    }
+
     /// A flag that, once set, fails the job before its next event. The output stays readable as `NAME.partial`.
     pub fn stop_flag(&self) -> Arc<AtomicBool> {
         self.plan.stop.clone()
@@ -216,6 +261,6 @@ impl Job {
 }
 
 fn construct(build: &Build, parameters: &mut Parameters) -> (bool, Role) {
-    let Built(role) = build(parameters);
+    let role = build.run(parameters);
     (parameters.get("verbose", false, "Whether each call is logged"), role)
 }

@@ -33,17 +33,20 @@
 //! | `tcl`, the default | Job scripts and `main`. Building it needs libclang and make |
 //! | `bundled` | Builds HDF5 from source, in place of the system's. That needs CMake 3.26 |
 
+mod conditions;
 mod engine;
 mod io;
 mod job;
 mod loader;
 mod module;
+mod parallel;
 mod parameters;
 mod paths;
 mod plan;
 #[cfg(feature = "tcl")]
 mod program;
 mod registry;
+mod results;
 mod shard;
 mod summary;
 #[cfg(feature = "tcl")]
@@ -53,6 +56,7 @@ pub mod terminal;
 mod text;
 
 pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};
+pub use conditions::Conditions;
 #[doc(hidden)]
 pub use inventory;
 pub use io::{
@@ -61,11 +65,15 @@ pub use io::{
 pub use job::Job;
 pub use loader::{Loader, ScribeLoader, Scribes};
 pub use module::{Module, Run, Setup, Source, Verdict};
+pub use parallel::{Parallel, ParallelSource};
 pub use parameters::{Parameter, Parameters};
 #[cfg(feature = "tcl")]
 pub use program::main;
+pub use rand;
 #[doc(hidden)]
 pub use registry::Registration;
-pub use roo_scribes::{self as scribes, Event, Target};
+pub use results::{Counter, Histogram, Histogram2d, Sum};
+pub use roo_arrays::Axis;
+pub use roo_scribes::{self as scribes, Event, Random, Target};
 pub use shard::Shard;
 pub use summary::{ModuleTime, Summary};

@@ -6,7 +6,8 @@ use serde::de::DeserializeOwned;
 
 use crate::{Event, InputSetup, Parameters, Result};
 
-/// A step of a job. The [crate's page](crate) has an example.
+/// A *serial* step of a job: it sees every event, in order, and so holds the job's modules to one thread. Prefer
+/// [`Parallel`](crate::Parallel). The [crate's page](crate) has an example.
 ///
 /// A module on several paths runs once per event. An error from any method fails the job, and no output is published.
 #[doc(alias = "AppModule")]
@@ -40,6 +41,12 @@ pub trait Module: 'static {
     fn end_job(&mut self) -> Result<()> {
         Ok(())
     }
+
+    /// Whether it does right by a part of the job's events, as a shard has. One with fields might count, sum or
+    /// draw random numbers in them, so by default only one without any is.
+    fn is_shardable(&self) -> bool {
+        size_of_val(self) == 0
+    }
 }
 
 /// Whether a path goes on after a module.
@@ -59,6 +66,7 @@ impl Verdict {
 }
 
 /// An input module that takes the place of `RooEventInput`, for events that come from elsewhere than roo's files.
+/// It is serial, unlike a [`ParallelSource`](crate::ParallelSource).
 #[doc(alias = "AppInputModule")]
 pub trait Source: 'static {
     /// Declares the parameters, and takes their values, as [`Module::new`] does.
@@ -71,6 +79,11 @@ pub trait Source: 'static {
 
     /// Fills event number [`Event::index`]. The numbers ascend, but a shard does not start at 0.
     fn read(&mut self, event: &mut Event) -> Result<()>;
+
+    /// Whether it makes the same event of a number wherever it starts. By default, only one without fields does.
+    fn is_shardable(&self) -> bool {
+        size_of_val(self) == 0
+    }
 }
 
 /// What a module may change as the job begins.

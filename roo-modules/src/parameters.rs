@@ -1,18 +1,25 @@
 //! Module parameters: each is declared once, with its type, default and help.
 
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use roo_scribes::Compression;
 
+use crate::conditions::SharedConditions;
+use crate::results::Tally;
 use crate::{Context, Error, Result, bail};
 
-/// The parameters of one module.
+/// What one module declares: its parameters, results and conditions.
 #[derive(Default)]
 pub struct Parameters {
     /// What the user has set.
     given: Vec<(String, String)>,
     pub(crate) declared: Vec<Declared>,
     failure: Option<Error>,
+    pub(crate) results: Vec<(String, Rc<Tally>)>,
+    pub(crate) refused_result: Option<Error>,
+    pub(crate) shared_conditions: SharedConditions,
+    pub(crate) declared_conditions: usize,
 }
 
 #[cfg_attr(not(feature = "tcl"), allow(dead_code, reason = "only scripts show the kind and the help"))]

@@ -20,6 +20,7 @@ pub(crate) struct Plan {
     pub(crate) input: InputSetup,
     pub(crate) options: Options,
     pub(crate) shard: Option<Shard>,
+    pub(crate) seed: Option<u64>,
     /// The text of the scripts, and their files.
     pub(crate) script: String,
     pub(crate) scripts: Vec<PathBuf>,
@@ -31,6 +32,8 @@ pub(crate) struct Entry {
     pub(crate) name: String,
     pub(crate) help: &'static str,
     pub(crate) enabled: bool,
+    /// Whether the user says that it can be sharded.
+    pub(crate) is_vouched_for: bool,
     pub(crate) verbose: bool,
     pub(crate) parameters: Parameters,
     pub(crate) role: Role,

@@ -27,6 +27,9 @@ struct Arguments {
     /// Run only part I of N of the events, counted from 1, into outputs named shard-I-of-N.NAME
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
+    /// The seed of the modules' random numbers [default: a fresh one]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
     /// Replace existing output files
     #[arg(long)]
     force: bool,
@@ -64,6 +67,7 @@ fn run(arguments: Arguments) -> Result<()> {
     }
     arguments.threads.map_or(Ok(()), |threads| job.set_threads(threads.get()))?;
     job.set_shard(arguments.shard)?;
+    arguments.seed.map_or(Ok(()), |seed| job.set_seed(seed))?;
     job.set_replace(arguments.force)?;
     job.plan.progress = true;
     let stop = job.stop_flag();

@@ -1,5 +1,6 @@
 //! What a job reports at its end.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
@@ -18,6 +19,10 @@ pub struct Summary {
     pub time: Duration,
     /// Each path, and how many events passed it.
     pub paths: Vec<(String, u64)>,
+    /// The results of the modules, each as `Module.name`.
+    pub results: BTreeMap<String, roo_arrays::Histogram>,
+    /// The seed of the random numbers.
+    pub seed: u64,
     /// The files written.
     pub files: Vec<FileReport>,
     /// Each module that ran.

@@ -47,7 +47,7 @@ mod scribes;
 mod wanted;
 mod warnings;
 
-pub use event::{Event, Target};
+pub use event::{Event, ModuleKey, Random, Seed, Target};
 pub use hdf5_back::{Compression, Error, ErrorKind, Options, Pool, Result};
 pub use input::ScribeId;
 pub use manager::ConversionManager;

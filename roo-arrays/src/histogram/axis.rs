@@ -116,6 +116,7 @@ pub struct Ruler {
 }
 
 impl Ruler {
+    /// Checks `axis`.
     pub fn new(axis: &Axis) -> Result<Self> {
         let refuse = |cause: &str| Err(ErrorKind::Invalid.because(cause).at(format!("the axis of {axis}")));
         if !(1..=MAX_BINS).contains(&axis.count()) {
@@ -139,6 +140,7 @@ impl Ruler {
     }
 
     /// The bins, with underflow and overflow.
+    #[inline]
     pub fn slots(&self) -> usize {
         self.edges.len() + 1
     }

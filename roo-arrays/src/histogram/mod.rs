@@ -6,8 +6,7 @@ mod uhi;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, ErrorKind, Result};
-use axis::Ruler;
-pub use axis::{Axis, Bins};
+pub use axis::{Axis, Bins, Ruler};
 
 /// The most bins in a histogram, without underflow and overflow. A bin takes 16 bytes.
 pub const MAX_BINS: usize = 1 << 24;

@@ -55,10 +55,13 @@ fn error_in_a_condition_or_its_body_names_its_line() {
         "set m 1\nexpr $m +",
         expect![[r#"job.tcl:2: syntax error in expression "1 +": premature end of expression"#]],
     );
-    folder.fails("set e {$none}\nexpr $e", expect![[r#"job.tcl:2: can't read "none": no such variable"#]]);
-    folder.fails("if {1} {\n\n  error here\n}", expect!["job.tcl:3: here"]);
     folder
-        .fails("\nwhile {max($none, 1)} {}", expect![[r#"job.tcl:2: can't read "none": no such variable"#]]);
+        .fails("list\nexpr {1 + [set none]}", expect![[r#"job.tcl:2: can't read "none": no such variable"#]]);
+    folder.fails("if {1} {\n\n  error here\n}", expect!["job.tcl:3: here"]);
+    folder.fails(
+        "list\nwhile {max($none, 1)} {}",
+        expect![[r#"job.tcl:2: can't read "none": no such variable"#]],
+    );
 }
 
 #[test]

@@ -142,6 +142,7 @@ impl Engine {
             return input.advance(&mut self.manager, &mut self.event);
         }
         if let Entry { name, role: Role::Source(source), .. } = &mut plan.modules[plan.source] {
+            self.event.set_module(roo_scribes::ModuleKey::of(name));
             source.read(&mut self.event).with_context(|| in_event(name, &self.event))?;
         }
         Ok(true)
@@ -232,6 +233,14 @@ impl Engine {
         self.change_run(plan, None)?;
         for_each_module(plan, &self.routes, |module| module.end_job())?;
 
+        let mut results = std::collections::BTreeMap::new();
+        for entry in self.routes.all_modules(plan).into_iter().map(|at| &plan.modules[at]) {
+            for (name, tally) in &entry.parameters.results {
+                let name = format!("{}.{name}", entry.name);
+                self.manager.records().put_result(&name, tally.histogram()?);
+                results.insert(name, tally.histogram()?);
+            }
+        }
         let (events, mut calls) = (self.events.start - self.first, vec![0; plan.modules.len()]);
         let on_paths = self.paths.iter().flat_map(|path| &path.stages).flat_map(Stage::calls);
         let outputs = self.outlets.iter().map(|outlet| (outlet.module, outlet.calls));
@@ -253,6 +262,8 @@ impl Engine {
                 .zip(&self.paths)
                 .map(|((name, _), path)| (name.clone(), path.count))
                 .collect(),
+            results,
+            seed: self.manager.records().job.seed.unwrap_or_default(),
             files: Vec::new(),
             modules: self.routes.all_modules(plan).into_iter().map(time).collect(),
             warnings: self.event.warnings().clone(),
@@ -295,6 +306,7 @@ fn stopped<T>(events: u64, files: Vec<SealedFile>) -> Result<T> {
 #[inline(always)]
 fn run(entry: &mut Entry, event: &mut Event) -> Result<bool> {
     let Role::Module(module) = &mut entry.role else { return Ok(true) };
+    event.set_module(roo_scribes::ModuleKey::of(&entry.name));
     Ok(module.event(event).with_context(|| in_event(&entry.name, event))? == Verdict::Pass)
 }
 

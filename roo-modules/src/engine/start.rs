@@ -25,6 +25,9 @@ impl Engine {
             }
         }
         let (mut manager, mut event) = (ConversionManager::default(), Event::default());
+        let seed = plan.seed.map_or_else(roo_scribes::Seed::drawn, roo_scribes::Seed::given);
+        manager.records().job.seed = Some(seed.value());
+        event.set_seed(seed);
         let mut steps: Vec<_> = plan.modules.iter().map(|_| Step::default()).collect();
         for &module in &routes.modules {
             steps[module].scribes = add_scribes(plan, &routes, module, &mut manager)

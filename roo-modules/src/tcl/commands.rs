@@ -105,6 +105,9 @@ impl Session {
             [verb @ ("enable" | "disable"), modules @ ..] if !modules.is_empty() => {
                 modules.iter().try_for_each(|module| job.enable(module, *verb == "enable"))?;
             }
+            ["shardable", modules @ ..] if !modules.is_empty() => {
+                modules.iter().try_for_each(|module| job.set_shardable(module))?;
+            }
             ["clone", module, name] => job.clone_module(module, name)?,
             ["input", module] => job.set_source(module)?,
             ["output", module] => job.output_of(module).map(drop).and_then(|()| job.enable(module, true))?,

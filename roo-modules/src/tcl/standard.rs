@@ -58,7 +58,8 @@ fn pass_on(
 
 /// Jim's takes one word, and its result has only 12 digits.
 fn expr(interp: &Interp, words: &[JimObject]) -> JimResult<String> {
-    let place = Place::of(interp, words)?;
+    // Of several words, some are the values of variables, typed elsewhere.
+    let place = if words.len() == 2 { Place::of(interp, words)? } else { Place::default() };
     let expression = words[1..].iter().map(exact_text).collect::<JimResult<Vec<_>>>()?.join(" ");
     let expression = place.expression(interp, &expression)?;
     let result = if place.file.is_empty() {

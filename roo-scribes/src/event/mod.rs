@@ -1,13 +1,16 @@
 //! The transient event. It owns what is put into it, and lends it out read-only.
 
 mod handle;
+mod random;
 
 use std::any::{Any, TypeId, type_name};
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use foldhash::HashMap;
 pub(crate) use handle::Handle;
+use random::Dice;
+pub use random::{ModuleKey, Random, Seed};
 use roo_utils::{EventStamp, Origin, OriginId, Pointers, Production, Ptr};
 
 use crate::store::Span;
@@ -37,6 +40,8 @@ pub struct Event {
     stamp: EventStamp,
     index: u64,
     run: Option<u64>,
+    weight: f64,
+    dice: Dice,
     slots: Vec<Slot>,
     slots_by_key: HashMap<String, Vec<usize>>,
     /// By a hash of a key's address, the slot that was last found for it. Most keys are constants, so this spares
@@ -44,6 +49,8 @@ pub struct Event {
     guesses: Box<[Cell<u32>; GUESSES]>,
     /// The slots filled in this event.
     present: Vec<(OriginId, usize)>,
+    /// The origins that pointers were made for before their collection was ever put.
+    promised: RefCell<Vec<(TypeId, Origin)>>,
     warnings: Warnings,
 }
 
@@ -85,10 +92,13 @@ impl Event {
             stamp: EventStamp::unique(),
             index: 0,
             run: None,
+            weight: 1.0,
+            dice: Dice::new(),
             slots: Vec::new(),
             slots_by_key: HashMap::default(),
             guesses: Box::new([const { Cell::new(0) }; GUESSES]),
             present: Vec::new(),
+            promised: RefCell::default(),
             warnings: Warnings::default(),
         }
     }
@@ -97,7 +107,10 @@ impl Event {
     #[inline]
     pub fn begin(&mut self, index: u64) {
         self.stamp.advance();
-        (self.index, self.run) = (index, None);
+        self.index = index;
+        self.run = None;
+        self.weight = 1.0;
+        self.dice.identity[1] = index;
         self.present.clear();
     }
 
@@ -114,6 +127,43 @@ impl Event {
     /// Sets the run. Streams store it, and give it back on input.
     pub fn set_run(&mut self, run: Option<u64>) {
         self.run = run;
+    }
+
+    /// The product of all factors given to [`scale_weight`](Self::scale_weight) in this event, on any path. It is
+    /// not stored.
+    #[inline]
+    pub fn weight(&self) -> f64 {
+        self.weight
+    }
+
+    /// Multiplies the weight, which starts at 1.
+    #[inline]
+    pub fn scale_weight(&mut self, factor: f64) {
+        self.weight *= factor;
+    }
+
+    /// Random numbers. They depend on the job's seed, the module's name and the event's identity: not on threads,
+    /// shards, other modules, or whether the event comes from a skim. A second call goes on where the first left off.
+    #[inline]
+    pub fn rng(&self) -> Random {
+        self.dice.random(self.stamp)
+    }
+
+    /// Sets the seed of [`rng`](Self::rng), for this event and all that follow. A job does so.
+    pub fn set_seed(&mut self, seed: Seed) {
+        self.dice.seed = seed;
+    }
+
+    /// Says which module [`rng`](Self::rng) serves from now on. A job does so.
+    #[inline]
+    pub fn set_module(&mut self, module: ModuleKey) {
+        self.dice.module = module;
+    }
+
+    /// Tells [`rng`](Self::rng) which event this is: the key of its birth, and its index there. A job does so.
+    #[inline]
+    pub fn set_identity(&mut self, birth_key: u64, index: u64) {
+        self.dice.identity = [birth_key, index];
     }
 
     /// The job's warnings.
@@ -168,10 +218,24 @@ impl Event {
     }
 
     /// Makes pointers into the collection of this type and key, which is either there or about to be put.
-    pub fn pointers<T: 'static>(&mut self, key: &str) -> Result<Pointers<T>> {
-        let slot = self.slot_for::<T>(key);
-        let slot = &self.slots[slot];
-        Ok(Pointers::new(if slot.filled == self.stamp { slot.origin } else { slot.own.id() }, self.stamp))
+    #[inline]
+    pub fn pointers<T: 'static>(&self, key: &str) -> Result<Pointers<T>> {
+        let origin = match self.find::<T>(key).map(|slot| &self.slots[slot]) {
+            Some(slot) if slot.filled == self.stamp => slot.origin,
+            Some(slot) => slot.own.id(),
+            None => self.promise::<T>(key),
+        };
+        Ok(Pointers::new(origin, self.stamp))
+    }
+
+    #[cold]
+    fn promise<T: 'static>(&self, key: &str) -> OriginId {
+        let promise = (TypeId::of::<T>(), self.production.origin::<T>(key));
+        let mut promised = self.promised.borrow_mut();
+        if !promised.contains(&promise) {
+            promised.push(promise.clone());
+        }
+        promise.1.id()
     }
 
     /// Follows a pointer. One that was kept from another event, or lies past its collection's end, is an error.
@@ -197,16 +261,17 @@ impl Event {
 
     /// The origin that `id` stands for in a pointer or a collection of this event.
     #[cold]
-    pub(crate) fn origin(&self, id: OriginId) -> Option<&Origin> {
+    pub(crate) fn origin(&self, id: OriginId) -> Option<Origin> {
         let spans = || self.slots.iter().filter_map(|slot| slot.span.as_deref());
-        let made = self.slots.iter().map(|slot| &slot.own);
+        let promised = self.promised.borrow();
+        let made = self.slots.iter().map(|slot| &slot.own).chain(promised.iter().map(|(_, origin)| origin));
         let read = spans().map(|span| &span.origin);
         let targets = spans().flat_map(|span| span.targets.iter().flatten());
-        made.chain(read).chain(targets).find(|origin| origin.id() == id)
+        made.chain(read).chain(targets).find(|origin| origin.id() == id).cloned()
     }
 
-    fn name_of(&self, id: OriginId) -> &str {
-        self.origin(id).map_or("?", Origin::name)
+    fn name_of(&self, id: OriginId) -> String {
+        self.origin(id).as_ref().map_or("?", Origin::name).to_owned()
     }
 
     #[cold]

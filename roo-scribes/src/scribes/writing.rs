@@ -100,7 +100,7 @@ impl<T: 'static> ClassOutput<T> {
         let named = |id: OriginId| {
             let told = self.told_targets.iter().flatten().find(|told| told.id() == id);
             let unknown = || ErrorKind::Invalid.because("a pointer leads into no collection of this event");
-            told.or_else(|| event.origin(id)).cloned().ok_or_else(unknown)
+            told.cloned().or_else(|| event.origin(id)).ok_or_else(unknown)
         };
         let targets = self.registry.targets().iter().map(|target| target.map(named).transpose());
         let targets = targets.collect::<Result<Vec<_>>>()?;

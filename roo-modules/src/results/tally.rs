@@ -1,0 +1,126 @@
+//! What one thread has filled into one result.
+
+use std::cell::{Cell, OnceCell};
+
+use roo_arrays::{Axis, HistogramParts, Ruler};
+
+use super::exact_sum::ExactSum;
+use crate::Result;
+
+/// Tallies add up to the same bits in any order.
+#[derive(Clone, Default)]
+pub(crate) struct Tally {
+    axes: Vec<Axis>,
+    rulers: Vec<Ruler>,
+    /// For each slot, the fills of weight 1.
+    counts: Box<[Cell<u64>]>,
+    /// The other fills, once there is any.
+    weighted: OnceCell<Box<[Cell<Weights>]>>,
+    entries: Cell<u64>,
+    nans: Cell<u64>,
+}
+
+/// The sum of some weights, and of their squares.
+#[derive(Clone, Copy, Default)]
+struct Weights {
+    sum: ExactSum,
+    squares: ExactSum,
+}
+
+impl Weights {
+    #[inline]
+    fn plus(self, other: Self) -> Self {
+        Self { sum: self.sum.plus(other.sum), squares: self.squares.plus(other.squares) }
+    }
+}
+
+impl Tally {
+    pub(crate) fn new(axes: Vec<Axis>) -> Result<Self> {
+        // The histogram that it will become checks the limits.
+        roo_arrays::Histogram::new(axes.clone())?;
+        let rulers = axes.iter().map(Ruler::new).collect::<Result<Vec<_>, _>>()?;
+        let counts = vec![Cell::new(0); rulers.iter().map(Ruler::slots).product()].into();
+        Ok(Self { axes, rulers, counts, ..Self::default() })
+    }
+
+    /// `point` has a value for each axis.
+    #[inline(always)]
+    pub(crate) fn fill<const AXES: usize>(&self, point: [f64; AXES], weight: f64) {
+        // A tally whose axes were refused has none, and its job does not start.
+        let Some(rulers) = self.rulers.first_chunk::<AXES>() else { return };
+        if point.iter().any(|value| value.is_nan()) {
+            return self.fill_nan();
+        }
+        let slot =
+            rulers.iter().zip(point).fold(0, |slot, (ruler, value)| slot * ruler.slots() + ruler.slot(value));
+        self.fill_slot(slot, weight);
+    }
+
+    #[inline(always)]
+    pub(crate) fn fill_slot(&self, slot: usize, weight: f64) {
+        if weight == 1.0 { self.count(slot, 1) } else { self.weigh(slot, weight) }
+    }
+
+    /// Makes `fills` fills of weight 1.
+    #[inline(always)]
+    pub(crate) fn count(&self, slot: usize, fills: u64) {
+        self.entries.update(|entries| entries + fills);
+        self.counts[slot].update(|count| count + fills);
+    }
+
+    #[inline(never)]
+    fn weigh(&self, slot: usize, weight: f64) {
+        if !weight.is_finite() {
+            return self.fill_nan();
+        }
+        self.entries.update(|entries| entries + 1);
+        let weights = Weights { sum: ExactSum::of(weight), squares: ExactSum::of(weight * weight) };
+        self.weighted()[slot].update(|earlier| earlier.plus(weights));
+    }
+
+    #[cold]
+    fn fill_nan(&self) {
+        self.entries.update(|entries| entries + 1);
+        self.nans.update(|nans| nans + 1);
+    }
+
+    #[inline]
+    fn weighted(&self) -> &[Cell<Weights>] {
+        self.weighted.get_or_init(|| vec![Cell::default(); self.counts.len()].into())
+    }
+
+    pub(crate) fn entries(&self) -> u64 {
+        self.entries.get()
+    }
+
+    /// Adds `other`, which must have the same axes.
+    pub(crate) fn add(&self, other: &Self) {
+        let ours = self.counts.iter().chain([&self.entries, &self.nans]);
+        for (ours, theirs) in ours.zip(other.counts.iter().chain([&other.entries, &other.nans])) {
+            ours.update(|count| count + theirs.get());
+        }
+        if let Some(weighted) = other.weighted.get() {
+            for (ours, theirs) in self.weighted().iter().zip(weighted) {
+                ours.update(|weights| weights.plus(theirs.get()));
+            }
+        }
+    }
+
+    pub(crate) fn histogram(&self) -> Result<roo_arrays::Histogram> {
+        let in_slot = |(slot, count): (usize, &Cell<u64>)| {
+            let count = ExactSum::of(count.get() as f64);
+            let weights = self.weighted.get().map(|weighted| weighted[slot].get()).unwrap_or_default();
+            (weights.sum.plus(count).value(), weights.squares.plus(count).value())
+        };
+        let (sums, variances) = self.counts.iter().enumerate().map(in_slot).unzip();
+        let parts = HistogramParts {
+            title: String::new(),
+            axes: self.axes.clone(),
+            sums,
+            variances,
+            entries: self.entries.get(),
+            nans: self.nans.get(),
+        };
+        Ok(parts.try_into()?)
+    }
+}
