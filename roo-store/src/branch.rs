@@ -27,6 +27,9 @@ pub struct BranchClass {
     pub id: ClassId,
     /// What an entry is.
     pub shape: Shape,
+    /// The fields whose floats were rounded.
+    #[serde(default, skip_serializing_if = "roo_utils::Rounded::is_empty")]
+    pub bits: roo_utils::Rounded,
 }
 
 /// What an entry of a branch is.

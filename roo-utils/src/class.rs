@@ -5,16 +5,24 @@ use std::sync::OnceLock;
 
 use roo_arrays::Type;
 
-use crate::{ClassId, ClonesVector, Converter, ErrorKind, Persistent, Result, Reuse};
+use crate::derived::{Family, Version};
+use crate::{ClassId, ClonesVector, Converter, ErrorKind, Persistent, Result, Reuse, Rounded};
 
-/// Makes a [`Persistent`] class known to every scribe of the program.
+/// Makes a class known to every scribe of the program.
+///
+/// - `register_class!(TrackR001)` is for a hand-written [`Persistent`](trait@Persistent) class.
+/// - `register_class!(Link<Track, Particle>, class = "TrackTruthR")` makes the classes of a [`Part`](crate::Part) that
+///   cannot name its own, such as a generic type or a `Ptr`. It takes `version` as the derive does.
 ///
 /// Rust links only the crates that a program names, so one that holds nothing but registrations needs
 /// `use that_crate as _;`.
 #[macro_export]
 macro_rules! register_class {
     ($class:ty) => {
-        $crate::inventory::submit! { $crate::Class::of::<$class>() }
+        $crate::inventory::submit! { $crate::Class::of::<$class>(option_env!("CARGO_PKG_NAME")) }
+    };
+    ($part:ty, $($options:tt)+) => {
+        $crate::derived::register_versions!($part, $($options)+);
     };
 }
 
@@ -23,11 +31,18 @@ const HOW_TO_LINK: &str = "a class needs `register_class!`, and the program `use
 /// A registered persistent class.
 pub struct Class {
     id: fn() -> ClassId,
+    /// The Cargo package that registers it.
+    package: Option<&'static str>,
+    /// Of two classes with one name, version and transient type, that of the lower rank counts. A hand-written class
+    /// has rank 0, and a derived one the newest version of its struct.
+    rank: u32,
+    is_written: bool,
     has_second_pass: bool,
     persistent: TypeId,
     transient: TypeId,
     transient_name: fn() -> &'static str,
     schema: fn() -> Result<Type>,
+    rounded: fn() -> Rounded,
     /// Gives a `Box<dyn Converter<Transient>>`.
     converter: fn(Reuse) -> Box<dyn Any>,
 }
@@ -35,19 +50,36 @@ pub struct Class {
 inventory::collect!(Class);
 
 impl Class {
-    /// The class `P`, as [`register_class!`] registers it.
-    pub const fn of<P: Persistent>() -> Self {
+    /// The class `P`, as [`register_class!`] registers it for `package`.
+    pub const fn of<P: Persistent>(package: Option<&'static str>) -> Self {
         Self {
             id: || P::CLASS,
+            package,
+            rank: 0,
+            is_written: true,
             has_second_pass: P::HAS_SECOND_PASS,
             persistent: TypeId::of::<P>(),
             transient: TypeId::of::<P::Transient>(),
             transient_name: type_name::<P::Transient>,
             schema: Type::of::<P>,
+            rounded: P::rounded,
             converter: |reuse| {
                 Box::new(Box::new(ClonesVector::<P>::new(reuse)) as Box<dyn Converter<P::Transient>>)
             },
         }
+    }
+
+    /// Version `V` of `F`, as the derive registers it for `package`.
+    pub const fn derived<F: Family, const V: u32>(package: Option<&'static str>) -> Self {
+        Self {
+            rank: F::NEWEST,
+            is_written: Version::<F, V>::IS_WRITTEN,
+            ..Self::of::<Version<F, V>>(package)
+        }
+    }
+
+    pub(crate) fn of_package(package: &str) -> impl Iterator<Item = &'static Self> {
+        all().iter().copied().filter(move |class| class.package == Some(package))
     }
 
     /// The class `id`, which must convert to `T`.
@@ -81,7 +113,12 @@ impl Class {
         let (transient, known) = (type_name::<T>(), list(classes()));
         match named.last() {
             Some(newest) if named.iter().all(|id| id.name == newest.name) => {
-                Self::find::<T>(&ClassId { version: version.unwrap_or(newest.version), ..newest.clone() })
+                let id = ClassId { version: version.unwrap_or(newest.version), ..newest.clone() };
+                let only_read = || {
+                    ErrorKind::Unsupported
+                        .because(format!("{id} can only be read, because {transient} has changed since"))
+                };
+                Some(Self::find::<T>(&id)?).filter(|class| class.is_written).ok_or_else(only_read)
             }
             Some(_) => {
                 Err(ErrorKind::Invalid
@@ -105,6 +142,11 @@ impl Class {
         (self.schema)()
     }
 
+    /// The fields that it rounds.
+    pub fn rounded(&self) -> Rounded {
+        (self.rounded)()
+    }
+
     /// Its [`Persistent::HAS_SECOND_PASS`].
     pub fn has_second_pass(&self) -> bool {
         self.has_second_pass
@@ -124,13 +166,17 @@ impl Class {
     }
 }
 
-/// Sorted by name and version. A type that is registered twice counts once.
+/// Sorted by name and version. A type that is registered twice counts once, and one that is outranked not at all.
 fn all() -> &'static [&'static Class] {
     static ALL: OnceLock<Vec<&'static Class>> = OnceLock::new();
     ALL.get_or_init(|| {
         let mut classes: Vec<_> = inventory::iter::<Class>.into_iter().collect();
-        classes.sort_by_key(|class| (class.id(), class.persistent));
-        classes.dedup_by_key(|class| class.persistent);
+        classes.sort_by_key(|class| (class.id(), class.transient, class.rank, class.persistent));
+        classes.dedup_by(|later, first| {
+            let is_outranked =
+                (later.id(), later.transient) == (first.id(), first.transient) && later.rank > first.rank;
+            is_outranked || later.persistent == first.persistent
+        });
         classes
     })
 }

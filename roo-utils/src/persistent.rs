@@ -6,12 +6,13 @@ use std::fmt;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::Registry;
+use crate::{Registry, Rounded};
 
 /// One stored form of a transient type. The [crate's page](crate) has an example.
 ///
 /// Once files have been written with a class, leave its fields alone and add a new version beside it. Each version
-/// needs a [`register_class!`](crate::register_class).
+/// needs a [`register_class!`](crate::register_class). [The derive](derive@crate::Persistent) does all that for a class
+/// that stores its fields as they are.
 #[doc(alias = "RooEvtObj")]
 pub trait Persistent: Serialize + DeserializeOwned + 'static {
     /// The type that analysis code sees. For a composite class it is a `Vec` of the objects.
@@ -48,6 +49,11 @@ pub trait Persistent: Serialize + DeserializeOwned + 'static {
     #[allow(unused_variables)]
     #[inline]
     fn fill_pointers(&self, transient: &mut Self::Transient, registry: &mut Registry) {}
+
+    /// The fields that it [rounds](crate::round_f32), which files record.
+    fn rounded() -> Rounded {
+        Rounded::new()
+    }
 }
 
 /// The name and version of a persistent class, shown as `TrackR_002`.

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
 use serde::ser::SerializeStruct;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{ErrorKind, EventStamp, OriginId, Result};
 
@@ -91,6 +91,27 @@ impl<T> fmt::Debug for Ptr<T> {
             Some(index) => write!(f, "{:?}[{index}]", OriginId(self.origin)),
             None => f.write_str("null"),
         }
+    }
+}
+
+/// No type has this trait. It only words the error for a `Ptr` in a hand-written class.
+#[diagnostic::on_unimplemented(
+    message = "a `Ptr<{Self}>` cannot be stored through serde",
+    label = "this holds a `Ptr`",
+    note = "use `#[derive(Persistent)]`, or store the `RooRef` that `registry.reference(pointer)` gives"
+)]
+pub trait NeverStored {}
+
+impl<T: NeverStored> Serialize for Ptr<T> {
+    fn serialize<S: Serializer>(&self, _: S) -> Result<S::Ok, S::Error> {
+        unreachable!("no type is NeverStored")
+    }
+}
+
+/// Always fails. Without it, the one error above would come with several that say nothing.
+impl<'de, T> Deserialize<'de> for Ptr<T> {
+    fn deserialize<D: Deserializer<'de>>(_: D) -> Result<Self, D::Error> {
+        Err(serde::de::Error::custom("a Ptr cannot be read through serde; read a RooRef"))
     }
 }
 

@@ -110,7 +110,7 @@ fn write(path: &Path) -> Result<()> {
     let ty = Type::list(Type::Struct(vec![Field::new("a", pair), Field::new("b", Type::String)]));
     let values = any_values(&mut Unstructured::new(&[2; 99]), &ty, 2);
     let mut branch = |name, layout| -> Result<NewBranch> {
-        let class = BranchClass { id: ClassId::new("Hit", 1), shape: Shape::List };
+        let class = BranchClass { id: ClassId::new("Hit", 1), shape: Shape::List, bits: [].into() };
         let mut branch =
             stream.create_branch(name, ty.clone(), Storage { layout, chunk_bytes: None }, Some(class))?;
         for origin in [Origin::new(name), Origin::new(name)] {

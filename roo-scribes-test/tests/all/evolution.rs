@@ -24,7 +24,7 @@ fn error_on_old_file(version: u32, fields: Type) -> String {
     let store = Store::new();
     let mut file = NewEventFile::create(store.path(), &store.options).unwrap();
     let mut stream = file.create_stream("S").unwrap();
-    let class = BranchClass { id: ClassId::new("ChkClassR", version), shape: Shape::List };
+    let class = BranchClass { id: ClassId::new("ChkClassR", version), shape: Shape::List, bits: [].into() };
     let branch = stream.create_branch("list", Type::list(fields), Storage::default(), Some(class)).unwrap();
     stream.finish([branch], Lineage::unique()).unwrap();
     file.seal(&Records::default()).unwrap().publish().unwrap();

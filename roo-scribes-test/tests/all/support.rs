@@ -83,12 +83,20 @@ impl Store {
         scribe: impl Scribe + 'static,
         look: impl Fn(&Event) -> Result<T>,
     ) -> Result<Vec<T>> {
+        self.read_mut(scribe, |event| look(event))
+    }
+
+    pub fn read_mut<T>(
+        &self,
+        scribe: impl Scribe + 'static,
+        look: impl Fn(&mut Event) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let (mut manager, mut event) = (ConversionManager::default(), Event::default());
         let stream = EventFile::open(self.path(), &self.options)?.stream("S")?;
         let entries = 0..stream.entries();
         manager.add_for_input(scribe);
         manager.open_input(vec![stream])?;
-        entries.map(|entry| manager.read_event(entry, &mut event).and_then(|()| look(&event))).collect()
+        entries.map(|entry| manager.read_event(entry, &mut event).and_then(|()| look(&mut event))).collect()
     }
 
     pub fn branch(&self, name: &str) -> Result<Branch> {

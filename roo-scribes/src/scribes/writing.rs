@@ -40,7 +40,8 @@ impl<T: 'static> ClassOutput<T> {
         let class = choose(placement.class.as_deref(), placement.version)
             .and_then(|class| Ok((class, class.schema()?)));
         let (class, schema) = class.at(|| format!("{}, branch {}", stream.place(), placement.branch))?;
-        let (ty, described) = (shape.entry_type(schema), BranchClass { id: class.id(), shape });
+        let (ty, described) =
+            (shape.entry_type(schema), BranchClass { id: class.id(), shape, bits: class.rounded() });
         let conversion = Conversion::new(class, shape, reuse);
         Ok(Self {
             batch_len: if let Conversion::Objects(class) = &conversion { class.batch_len() } else { 0 },

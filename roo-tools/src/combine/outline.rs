@@ -77,7 +77,7 @@ impl Outline {
 impl BranchOutline {
     fn compare(&self, other: &Self) -> Result<()> {
         let class = |branch: &Self| match &branch.class {
-            Some(BranchClass { id, shape }) => {
+            Some(BranchClass { id, shape, .. }) => {
                 format!("of class {id} ({})", format!("{shape:?}").to_lowercase())
             }
             None => "of no class".to_owned(),

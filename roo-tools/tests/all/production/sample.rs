@@ -170,8 +170,11 @@ impl Folder {
     ) {
         let mut file = NewEventFile::create(self.path(name), &Options::default()).unwrap();
         let mut stream = file.create_stream("S").unwrap();
-        let class =
-            version.map(|version| BranchClass { id: ClassId::new("Hit", version), shape: Shape::List });
+        let class = version.map(|version| BranchClass {
+            id: ClassId::new("Hit", version),
+            shape: Shape::List,
+            bits: [].into(),
+        });
         let (mut branch, origin) =
             (stream.create_branch("b", ty, Storage::default(), class).unwrap(), Origin::new("b"));
         branch.set_origins(&origin, &[Some(origin.clone())]);

@@ -1,0 +1,5 @@
+//! Classes made by `#[derive(Persistent)]`.
+
+mod fields;
+mod schemas;
+mod versions;
