@@ -35,6 +35,7 @@
 
 mod conditions;
 mod engine;
+mod four_vector;
 mod io;
 mod job;
 mod loader;
@@ -57,6 +58,7 @@ mod text;
 
 pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 pub use conditions::Conditions;
+pub use four_vector::FourVector;
 #[doc(hidden)]
 pub use inventory;
 pub use io::{
