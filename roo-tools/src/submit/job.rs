@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use hdf5_back::Overwritten;
 use serde::{Deserialize, Serialize};
 
-use super::engine::output_of;
+use super::shell::output_of;
 
 /// Shards may be merged only if each ran as an equal `Job`.
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -74,7 +74,7 @@ impl Job {
             })?;
         ensure!(
             !outputs.is_empty(),
-            "this job has no output stream or event list, so there is nothing to merge"
+            "this job has no output stream, event list or results, so there is nothing to merge"
         );
         for Output { path, shards: parts, .. } in &mut outputs {
             ensure!(parts.len() == shards, "{}: the program does not name {shards} shards", path.display());
@@ -90,6 +90,11 @@ impl Job {
         (job.outputs, job.commands) = (outputs, commands);
         job.check_inputs_are_safe()?;
         Ok(job)
+    }
+
+    /// Whether its command gives a seed.
+    pub fn has_seed(&self) -> bool {
+        self.command.iter().any(|word| word.split('=').next() == Some("--seed"))
     }
 
     /// No shard sees the final names, so none can refuse to replace its input.

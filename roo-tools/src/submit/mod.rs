@@ -3,12 +3,10 @@
 //! A submission lives in a folder beside the job's first output. The engine only starts *steps*, each shard and then
 //! the merge, and says whether any is still queued. What has been done is known from the folder alone.
 
-mod engine;
-mod htcondor;
+mod engines;
 mod job;
-pub mod local;
 mod report;
-mod slurm;
+mod shell;
 pub mod step;
 mod submission;
 
@@ -19,9 +17,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use engine::{Engine, Request};
+use engines::Request;
+pub use engines::local;
 use job::Job;
-use submission::Submission;
+use submission::{Engine, Submission};
 
 /// Runs a job in shards, on a batch farm or on this machine, and merges their outputs
 #[derive(clap::Args)]
@@ -77,13 +76,16 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     ensure!(engine != Engine::Local || arguments.options.is_empty(), "the local engine takes no --option");
     let job = Job::describe(std::env::current_dir()?, &arguments.command, shards.into())?;
     let threads = arguments.threads.map_or_else(|| engine.default_threads(job.shards), usize::from);
-    let new = Submission::new(job, engine, threads, arguments.force)?;
+    let mut new = Submission::new(job, engine, threads, arguments.force)?;
 
     let lock = (!arguments.dry_run).then(|| new.lock()).transpose()?;
     let earlier = Submission::find(&new.folder)?;
     let submission = match choose(&new, earlier.as_ref())? {
         Course::Follow => earlier.expect("there is one to follow"),
         course => {
+            if let (Course::Resume, Some(earlier)) = (course, &earlier) {
+                new.seed = earlier.seed;
+            }
             submit(&new, earlier.as_ref(), course, arguments)?;
             new
         }
@@ -154,7 +156,7 @@ fn submit(
     let files = new.engine.files(&request)?;
     if arguments.dry_run {
         let mut out = std::io::stdout().lock();
-        writeln!(out, "# In {}, `sh {}` would run.", new.folder.display(), engine::SUBMIT)?;
+        writeln!(out, "# In {}, `sh {}` would run.", new.folder.display(), engines::SUBMIT)?;
         return Ok(files.iter().try_for_each(|(name, text)| write!(out, "\n# ---- {name}\n{text}"))?);
     }
     // An engine that does not answer must not go on record, where it would block every later submission.
@@ -168,13 +170,14 @@ fn submit(
             .with_context(|| new.folder.join(name).display().to_string())?;
     }
     new.engine.start(new, arguments.no_wait)?;
+    new.seed.inspect(|seed| log::info!("the shards run with --seed {seed}"));
     log::info!(
         "submitted {} of {} shards and the merge to {} as {}; to look later: roo submit --status {}",
         request.shards.len(),
         new.job.shards,
         new.engine,
         new.name,
-        engine::quote(&new.folder.to_string_lossy())?
+        shell::quote(&new.folder.to_string_lossy())?
     );
     Ok(())
 }

@@ -8,9 +8,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use roo_modules::terminal::progress_bar;
 
-use super::engine::Engine;
-use super::step::Step;
-use super::submission::Submission;
+use super::submission::{Engine, Step, Submission};
 
 /// Failed steps whose logs are quoted, and the lines and bytes taken from the end of each.
 const QUOTED_LOGS: usize = 3;

@@ -1,47 +1,18 @@
 //! What an engine runs: one shard, or the merge. The current folder is that of the submission.
 
-use std::fmt;
 use std::fs::File;
 use std::io::{BufRead, BufReader, BufWriter, Write};
 use std::process::Command;
-use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
 use hdf5_back::PartialFile;
 
 use super::job::{Kind, Output};
-use super::submission::Submission;
+use super::submission::{Step, Submission};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     step: Step,
-}
-
-#[derive(Clone, Copy)]
-pub enum Step {
-    Shard(usize),
-    Merge,
-}
-
-impl fmt::Display for Step {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Shard(number) => write!(out, "shard-{number}"),
-            Self::Merge => write!(out, "merge"),
-        }
-    }
-}
-
-impl FromStr for Step {
-    type Err = std::num::ParseIntError;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        if name == "merge" {
-            Ok(Self::Merge)
-        } else {
-            name.trim_start_matches("shard-").parse().map(Self::Shard)
-        }
-    }
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -60,7 +31,8 @@ fn run_shard(submission: &Submission, number: usize) -> Result<()> {
     }
     // A script or an input may be edited while the shard is queued, or while it runs.
     job.check_unchanged()?;
-    execute(job.shard_command(number).arg("--force"), submission.threads)?;
+    let seed = submission.seed.map(|seed| format!("--seed={seed}"));
+    execute(job.shard_command(number).arg("--force").args(seed), submission.threads)?;
     job.check_unchanged()?;
     submission.mark_finished(number)
 }

@@ -1,16 +1,16 @@
 //! The folder of a submission: the job, a log for each step, and a receipt for all that has been written.
 
+use std::fmt;
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
 use anyhow::{Context, Result};
 use hdf5_back::{PartialFile, Uuid};
 use serde::{Deserialize, Serialize};
 
-use super::engine::Engine;
 use super::job::{Job, Stamp};
-use super::step::Step;
 
 const DESCRIPTION: &str = "submission.json";
 
@@ -28,6 +28,8 @@ pub struct Submission {
     pub threads: usize,
     /// Whether the merge may replace files.
     pub replace: bool,
+    /// Of every shard's random numbers, unless the job's command has its own.
+    pub seed: Option<u64>,
     pub job: Job,
 }
 
@@ -40,7 +42,8 @@ impl Submission {
         }
         let folder = job.outputs[0].path.with_added_extension("submit");
         let name = format!("roo-{:012x}", Uuid::new_v4().as_u128() >> 80);
-        Ok(Self { folder, name, engine, threads, replace, job })
+        let seed = (!job.has_seed()).then(|| roo_modules::scribes::Seed::drawn().value());
+        Ok(Self { folder, name, engine, threads, replace, seed, job })
     }
 
     /// The latest submission in `folder`, if there has been one.
@@ -131,6 +134,54 @@ impl Submission {
     pub fn remove_parts(&self) -> Result<()> {
         let parts = self.job.parts().flat_map(|part| [part.clone(), part.with_added_extension("partial")]);
         parts.chain([self.folder.join(ENVIRONMENT)]).try_for_each(|path| remove(&path))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum, Serialize, Deserialize)]
+pub enum Engine {
+    /// Processes on this machine
+    Local,
+    /// A job array and a dependent job
+    Slurm,
+    /// A DAG
+    Htcondor,
+}
+
+impl fmt::Display for Engine {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::Local => "this machine",
+            Self::Slurm => "Slurm",
+            Self::Htcondor => "HTCondor",
+        })
+    }
+}
+
+/// What an engine runs.
+#[derive(Clone, Copy)]
+pub enum Step {
+    Shard(usize),
+    Merge,
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Shard(number) => write!(out, "shard-{number}"),
+            Self::Merge => write!(out, "merge"),
+        }
+    }
+}
+
+impl FromStr for Step {
+    type Err = std::num::ParseIntError;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        if name == "merge" {
+            Ok(Self::Merge)
+        } else {
+            name.trim_start_matches("shard-").parse().map(Self::Shard)
+        }
     }
 }
 

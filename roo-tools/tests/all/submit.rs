@@ -17,6 +17,7 @@ const AWKWARD: &str = "a 'b' \"c\" $HOME $(JOB) %j é";
 const PROGRAM: &str = r#"#!/bin/sh
 case "$*" in *--list-outputs*) exec "$PROGRAMS/zpeak" "$@" ;; esac
 echo "$3" >>runs
+echo "$*" | grep -o -e '--seed[= ][0-9]*' >>seeds
 printf %s "$NOTE" >note
 if [ "$3" = 3/4 ]; then
     for _ in $(seq 1200); do [ -e hold ] && sleep 0.1; done
@@ -38,12 +39,15 @@ struct Site {
     /// Takes variables and a command, as `env` does.
     user: PathBuf,
     work: PathBuf,
+    /// Each is `NAME=VALUE`.
+    variables: Vec<String>,
 }
 
 impl Site {
     fn new(engine: &'static str, user: impl Into<PathBuf>) -> Self {
         let root = tempfile::tempdir_in("/tmp").unwrap();
-        let site = Self { work: root.path().join(AWKWARD), root, engine, user: user.into() };
+        let site =
+            Self { work: root.path().join(AWKWARD), root, engine, user: user.into(), variables: Vec::new() };
         let roo = Path::new(env!("CARGO_BIN_EXE_roo"));
         let zpeak = roo.with_file_name("zpeak");
         assert!(zpeak.exists(), "build the example first, or run `cargo test --workspace`");
@@ -87,7 +91,7 @@ impl Site {
             format!("EVENT_STORE={}", self.path(store).display()),
             format!("NOTE={AWKWARD}\n`id`;\\"),
         ]);
-        command.arg(program.as_ref());
+        command.args(&self.variables).arg(program.as_ref());
         command
     }
 
@@ -129,6 +133,14 @@ impl Site {
         let mut runs: Vec<_> = runs.lines().collect();
         runs.sort();
         runs.join(" ")
+    }
+
+    /// The one seed that all shards have had since the last call.
+    fn take_seed(&self) -> String {
+        let seeds = fs::read_to_string(self.path("seeds")).unwrap();
+        fs::remove_file(self.path("seeds")).unwrap();
+        let [seed] = Vec::from_iter(BTreeSet::from_iter(seeds.lines()))[..] else { panic!("{seeds}") };
+        seed.to_owned()
     }
 
     fn stored(&self) -> BTreeSet<String> {
@@ -180,6 +192,7 @@ fn shards_merge_to_the_whole_even_after_a_kill(site: &Site) {
 
     assert_says(&site.submit("").unwrap(), &["submitted 1 of 4 shards", "complete: "]);
     assert_eq!(site.take_runs(), "3/4");
+    site.take_seed();
     site.assert_same_as_one_process();
 }
 
@@ -200,6 +213,53 @@ fn on_htcondor() {
 fn on_slurm() {
     let Some(user) = required("ROO_POOL_USER") else { return };
     shards_merge_to_the_whole_even_after_a_kill(&Site::new("slurm", user));
+}
+
+/// Stands in for Slurm with the clusters `home` and `away`, each a file of its jobs' states. Nothing is run. As the
+/// real one may, `sbatch` chooses otherwise each time that it is given both.
+const TWO_CLUSTERS: &str = r#"#!/bin/sh
+cluster=$SLURM_CLUSTERS
+[ "${0##*/}" = sbatch ] && cluster=${SBATCH_CLUSTERS:-$cluster}
+for word; do case $word in --clusters=*) cluster=${word#*=} ;; -M?*) cluster=${word#-M} ;; esac; done
+[ "$cluster" = away,home ] && if [ -s "$PROGRAMS/away" ]; then cluster=home; else cluster=away; fi
+queue=$PROGRAMS/${cluster:-home}
+case ${0##*/} in
+    sbatch) echo PENDING >>"$queue"; echo "7${cluster:+;$cluster}" ;;
+    squeue) [ -z "$cluster" ] || echo "CLUSTER: $cluster"; cat "$queue" ;;
+esac
+"#;
+
+/// `squeue` was once asked about the local cluster, so the job seemed to have failed and was queued again.
+#[test]
+fn a_job_on_another_slurm_cluster_is_followed_there() {
+    let mut site = Site::local();
+    site.engine = "slurm";
+    let root = site.root.path().to_owned();
+    site.write("slurm", TWO_CLUSTERS);
+    for program in ["sbatch", "squeue"] {
+        stdout(Command::new("install").arg(site.path("slurm")).arg(root.join(program)));
+    }
+    let path = format!("PATH={}:{}", root.display(), std::env::var("PATH").unwrap());
+    let cases = [
+        ("away", "--option=--clusters=away", "SBATCH_CLUSTERS=home"),
+        ("away", "--option=-Maway,home", "SBATCH_CLUSTERS="),
+        ("away", "", "SBATCH_CLUSTERS=away"),
+        ("home", "", "SLURM_CLUSTERS="),
+    ];
+    for (cluster, option, variable) in cases {
+        ["home", "away"].iter().for_each(|queue| fs::write(root.join(queue), "").unwrap());
+        site.variables = vec![path.clone(), variable.to_owned()];
+        assert_says(
+            &site.submit(&format!("--no-wait {option}")).unwrap(),
+            &["submitted 4 of 4", "running: "],
+        );
+        // Another shell has other variables.
+        site.variables[1] = format!("SLURM_CLUSTERS={}", if cluster == "home" { "away" } else { "home" });
+        assert_says(&site.submit("--no-wait").unwrap(), &["still under way", "running: "]);
+        assert_eq!(fs::read_to_string(root.join(cluster)).unwrap(), "PENDING\nPENDING\n");
+        fs::write(root.join(cluster), "FAILED\nCANCELLED\n").unwrap();
+        assert_says(&site.status().unwrap_err(), &["4 of 4 shards failed"]);
+    }
 }
 
 #[test]
@@ -228,7 +288,9 @@ fn shards_of_different_jobs_are_never_mixed() {
     site.fail_shard_3("--retries 0");
     assert_eq!(site.take_runs(), "1/4 3/4");
 
+    let kept_seed = site.take_seed();
     site.submit("--shards 2 --force").unwrap();
+    assert_ne!(site.take_seed(), kept_seed);
     assert_eq!(site.take_runs(), "1/2 2/2");
     site.assert_same_as_one_process();
 }

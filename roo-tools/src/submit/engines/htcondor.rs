@@ -7,9 +7,9 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::engine::{Files, Request, STEP, SUBMIT, output_of};
-use super::step::Step;
-use super::submission::{ENVIRONMENT, Submission};
+use super::request::{Files, Request, STEP, SUBMIT};
+use crate::submit::shell::output_of;
+use crate::submit::submission::{ENVIRONMENT, Step, Submission};
 
 /// Variables that describe the machine or the slot that a job has, and so are not the submitter's to give.
 const OF_THE_SLOT: &[&str] = &["CUDA_VISIBLE_DEVICES", "HOSTNAME", "KRB5CCNAME", "TEMP", "TMP", "TMPDIR"];

@@ -11,9 +11,8 @@ use std::thread;
 
 use anyhow::Result;
 
-use super::engine::{Files, Request, STEP, SUBMIT};
-use super::step::Step;
-use super::submission::Submission;
+use super::request::{Files, Request, STEP, SUBMIT};
+use crate::submit::submission::{Step, Submission};
 
 const LOCK: &str = "running.lock";
 

@@ -3,43 +3,19 @@
 //! An engine is handed only the submission's folder and the names of the steps. The job's paths and arguments stay in
 //! the submission's description, out of reach of each engine's own quoting and macros.
 
-use std::borrow::Cow;
-use std::fmt;
+mod htcondor;
+pub mod local;
+mod request;
+mod slurm;
+
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Serialize};
+use anyhow::{Context, Result};
+use request::{Files, STEP};
+pub use request::{Request, SUBMIT};
 
-use super::submission::Submission;
-use super::{htcondor, local, slurm};
-
-/// The script that hands the steps to the engine.
-pub const SUBMIT: &str = "submit.sh";
-
-/// The script that runs the step named by its argument, into that step's log.
-pub const STEP: &str = "step.sh";
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum, Serialize, Deserialize)]
-pub enum Engine {
-    /// Processes on this machine
-    Local,
-    /// A job array and a dependent job
-    Slurm,
-    /// A DAG
-    Htcondor,
-}
-
-/// The work to hand to an engine: `shards`, and then the merge.
-pub struct Request<'a> {
-    pub submission: &'a Submission,
-    pub shards: Vec<usize>,
-    pub retries: u16,
-    /// The user's own, in the engine's language.
-    pub options: &'a [String],
-}
-
-/// Names and contents, for the submission's folder.
-pub type Files = Vec<(&'static str, String)>;
+use super::shell::{output_of, quote};
+use super::submission::{Engine, Submission};
 
 impl Engine {
     pub fn default_threads(self, shards: usize) -> usize {
@@ -77,39 +53,10 @@ impl Engine {
     pub fn is_active(self, submission: &Submission) -> Result<bool> {
         let is_active = match self {
             Self::Local => local::is_active(submission),
-            Self::Slurm => slurm::is_active(&submission.name),
+            Self::Slurm => slurm::is_active(submission),
             Self::Htcondor => htcondor::is_active(&submission.name),
         };
         is_active
             .with_context(|| format!("cannot ask {self} about the jobs of {}", submission.folder.display()))
     }
-}
-
-impl fmt::Display for Engine {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(match self {
-            Self::Local => "this machine",
-            Self::Slurm => "Slurm",
-            Self::Htcondor => "HTCondor",
-        })
-    }
-}
-
-/// `word`, as the shell must be given it.
-pub fn quote(word: &str) -> Result<Cow<'_, str>> {
-    Ok(shlex::try_quote(word)?)
-}
-
-/// What `command` prints. If it fails, the error has all that it said.
-pub fn output_of(command: &mut Command) -> Result<String> {
-    let program = command.get_program().display().to_string();
-    let output = command.output().with_context(|| format!("cannot run {program}"))?;
-    let [printed, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    ensure!(
-        output.status.success(),
-        "{program} failed ({}):\n{}",
-        output.status,
-        format!("{printed}{errors}").trim()
-    );
-    Ok(printed.into_owned())
 }
