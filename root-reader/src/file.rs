@@ -97,7 +97,14 @@ impl RootFile {
                 _ => ttree::open(&self.storage, &self.classes, &tree.key, &bytes)?,
             };
             let fingerprint = self.digest(tree, &bytes);
-            Ok(Tree { name: path.to_owned(), fingerprint, storage: self.storage.clone(), contents })
+            let is_rntuple = tree.kind == Kind::RNTuple;
+            Ok(Tree {
+                name: path.to_owned(),
+                is_rntuple,
+                fingerprint,
+                storage: self.storage.clone(),
+                contents,
+            })
         };
         open().at(|| format!("{}, tree {path}", self.storage.path().display()))
     }

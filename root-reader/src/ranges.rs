@@ -7,6 +7,8 @@ pub(crate) struct Extent {
     pub entries: Range<u64>,
     /// The uncompressed size, perhaps estimated.
     pub bytes: u64,
+    /// The size in the file.
+    pub stored_bytes: u64,
 }
 
 /// Cuts at the ends of extents. An extent that straddles a cut is decompressed twice, so a cut where

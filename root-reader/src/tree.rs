@@ -21,12 +21,14 @@ use crate::ranges::{self, Extent};
 /// # Ok::<(), root_reader::Error>(())
 /// ```
 ///
-/// Beside its metadata, it holds up to 128 MiB of baskets or pages that were read in part, until their other entries
-/// have been read too. So each is decompressed once, wherever the reads are cut and whichever threads do them.
+/// Beside its metadata, it holds the baskets or pages that were read in part, until their other entries have been
+/// read too: at most two for each column that is read, and 64 MiB. So reads that go forward decompress each once,
+/// wherever they are cut and whichever threads do them.
 ///
 /// Methods take a branch as its index in [`branches`](Self::branches), and panic at any other number.
 pub struct Tree {
     pub(crate) name: String,
+    pub(crate) is_rntuple: bool,
     pub(crate) fingerprint: u128,
     pub(crate) storage: Arc<Storage>,
     pub(crate) contents: Contents,
@@ -43,6 +45,11 @@ impl Tree {
     /// The number of entries.
     pub fn entries(&self) -> u64 {
         self.contents.entries
+    }
+
+    /// Whether it is an RNTuple, and not a TTree.
+    pub fn is_rntuple(&self) -> bool {
+        self.is_rntuple
     }
 
     /// A digest of the file's UUID and the tree's key. It is the same in every copy of the file.
@@ -77,18 +84,23 @@ impl Tree {
         // Most branches share their boundaries. Adding those up keeps this far smaller than branches times baskets.
         let mut sizes = HashMap::<_, u64>::new();
         for &branch in branches {
-            for Extent { entries, bytes } in self.extents(branch, &self.branches()[branch].ty) {
+            for Extent { entries, bytes, .. } in self.extents(branch, &self.branches()[branch].ty) {
                 let size = sizes.entry(entries).or_default();
                 *size = size.saturating_add(bytes);
             }
         }
-        let extents = sizes.into_iter().map(|(entries, bytes)| Extent { entries, bytes });
+        let extents = sizes.into_iter().map(|(entries, bytes)| Extent { entries, bytes, stored_bytes: 0 });
         ranges::cut(extents.collect(), self.entries(), target_bytes)
     }
 
     /// Roughly the memory that all entries of a [part](Reading::read) of a branch take.
     pub fn bytes(&self, branch: usize, view: &Type) -> u64 {
         self.extents(branch, view).iter().fold(0, |sum, extent| sum.saturating_add(extent.bytes))
+    }
+
+    /// The bytes that a [part](Reading::read) of a branch takes in the file.
+    pub fn stored_bytes(&self, branch: usize, view: &Type) -> u64 {
+        self.extents(branch, view).iter().fold(0, |sum, extent| sum.saturating_add(extent.stored_bytes))
     }
 
     /// Decodes those of `entries` that the branch [has](Branch::entries).

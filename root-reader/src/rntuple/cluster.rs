@@ -1,8 +1,11 @@
 //! Clusters: runs of entries, with the pages of each column.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::envelope::{Locator, list, records};
+use crate::cache::{Piece, PieceId};
+use crate::container::Scratch;
 use crate::cursor::Cursor;
 use crate::error::{Result, damaged, ensure, unsupported};
 
@@ -18,6 +21,50 @@ pub(super) struct Page {
     pub elements: Range<u64>,
     pub locator: Locator,
     pub has_checksum: bool,
+}
+
+/// One of a column's pages.
+#[derive(Clone)]
+pub(super) struct PageOf {
+    pub clusters: Arc<[Cluster]>,
+    pub cluster: usize,
+    pub column: usize,
+    pub number: usize,
+    /// The bits in each element.
+    pub bits: usize,
+}
+
+impl PageOf {
+    pub fn page(&self) -> &Page {
+        self.find().expect("it was made from the page")
+    }
+
+    fn find(&self) -> Option<&Page> {
+        self.clusters.get(self.cluster)?.columns.get(self.column)?.as_ref()?.get(self.number)
+    }
+}
+
+impl Piece for PageOf {
+    type Content = Scratch;
+
+    fn id(&self) -> PieceId {
+        PieceId { column: self.column, number: (self.cluster as u64) << 32 | self.number as u64 }
+    }
+
+    fn len(&self) -> u64 {
+        self.page().elements.end - self.page().elements.start
+    }
+
+    fn bytes(&self) -> u64 {
+        (self.len() * self.bits as u64).div_ceil(8)
+    }
+
+    fn next(&self) -> Option<Self> {
+        let places = [(self.cluster, self.number + 1), (self.cluster + 1, 0)].into_iter();
+        places
+            .map(|(cluster, number)| Self { cluster, number, ..self.clone() })
+            .find(|next| next.find().is_some())
+    }
 }
 
 /// The clusters of one page list.

@@ -3,13 +3,14 @@
 use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use roo_arrays::{Buffer, Scalar};
 
-use super::cluster::{Cluster, Page};
+use super::cluster::{Cluster, Page, PageOf};
 use super::encoding::{Content, Encoding};
 use super::envelope::Anchor;
-use crate::cache::{Cache, Share};
+use crate::cache::{Cache, Piece};
 use crate::container::{Scratch, decompress};
 use crate::contents::{BoundsKey, Pass};
 use crate::error::{Result, damaged, ensure, unsupported};
@@ -29,7 +30,8 @@ pub(super) struct Column {
 /// The cluster being read.
 pub(super) struct Pages<'a> {
     pub pass: &'a Pass<'a>,
-    pub cache: &'a Cache<Scratch>,
+    pub cache: &'a Cache<PageOf>,
+    pub clusters: &'a Arc<[Cluster]>,
     pub anchor: &'a Anchor,
     pub cluster: &'a Cluster,
     /// The bytes made up so far.
@@ -37,6 +39,11 @@ pub(super) struct Pages<'a> {
 }
 
 impl Pages<'_> {
+    fn load(&self, piece: &PageOf) -> Result<Scratch> {
+        let &Page { locator, has_checksum, .. } = piece.page();
+        decompress(&self.anchor.page(self.pass.storage, locator, has_checksum)?, piece.bytes() as usize)
+    }
+
     /// Counts bytes that cost the file nothing, and so could be claimed in any number.
     pub fn make_up(&self, bytes: u64) -> Result<()> {
         self.unstored.set(self.unstored.get().saturating_add(bytes));
@@ -61,7 +68,7 @@ impl Column {
         if bytes.saturating_add(out.len()) > MAX_COLUMN_BYTES {
             return Err(unsupported!("one read takes over {MAX_COLUMN_BYTES} bytes from a column"));
         }
-        let (stored, encoding) = self.pages(pages.cluster);
+        let (stored, &(column, encoding)) = self.pages(pages.cluster);
         let stored_len = stored.last().map_or(0, |page| page.elements.end);
         let zeros = self.zeros(pages.cluster, stored_len)?;
         ensure!(elements.end <= zeros + stored_len, "a column ends before its element {}", elements.end);
@@ -71,16 +78,20 @@ impl Column {
 
         let elements = elements.start.saturating_sub(zeros)..elements.end.saturating_sub(zeros);
         for (page, wanted) in overlapping(stored, elements, |page| &page.elements) {
-            let total = page.elements.end - page.elements.start;
-            let size = (total as usize * encoding.bits).div_ceil(8);
-            let key = std::ptr::from_ref(page).addr();
-            let share = Share { key, bytes: size as u64, wanted: wanted.end - wanted.start, total };
-            let load =
-                || decompress(&pages.anchor.page(pages.pass.storage, page.locator, page.has_checksum)?, size);
-            let bytes = pages.cache.get(share, load).map_err(|cause| cause.within("page"))?;
+            let piece = PageOf {
+                clusters: pages.clusters.clone(),
+                cluster: pages
+                    .clusters
+                    .partition_point(|other| other.entries.end <= pages.cluster.entries.start),
+                column,
+                number: stored.partition_point(|other| other.elements.end <= page.elements.start),
+                bits: encoding.bits,
+            };
+            let bytes = pages.cache.get(&piece, wanted.end - wanted.start, |piece| pages.load(piece));
+            let bytes = bytes.map_err(|cause| cause.within("page"))?;
             let wanted = wanted.start as usize..wanted.end as usize;
             out.try_reserve(wanted.len() * element_bytes)?;
-            encoding.decode(&bytes, total as usize, wanted, scalar, out);
+            encoding.decode(&bytes, piece.len() as usize, wanted, scalar, out);
         }
         Ok(())
     }
@@ -108,7 +119,7 @@ impl Column {
 
     /// The size in memory of the column's part of a cluster, roughly.
     pub fn bytes(&self, cluster: &Cluster) -> u64 {
-        let (stored, encoding) = self.pages(cluster);
+        let (stored, (_, encoding)) = self.pages(cluster);
         let all = self
             .per_entry
             .map(|per_entry| per_entry.saturating_mul(cluster.entries.end - cluster.entries.start));
@@ -122,12 +133,17 @@ impl Column {
         len.saturating_mul(width as u64)
     }
 
-    fn pages<'a>(&self, cluster: &'a Cluster) -> (&'a [Page], Encoding) {
-        let mut active = self.representations.iter().filter_map(|&(id, encoding)| {
-            let pages = cluster.columns.get(id)?.as_deref()?;
-            (!pages.is_empty()).then_some((pages, encoding))
+    pub fn stored_bytes(&self, cluster: &Cluster) -> u64 {
+        self.pages(cluster).0.iter().map(|page| page.locator.len).fold(0, u64::saturating_add)
+    }
+
+    /// Its pages in a cluster, and the representation that they are of.
+    fn pages<'a>(&self, cluster: &'a Cluster) -> (&'a [Page], &(usize, Encoding)) {
+        let mut active = self.representations.iter().filter_map(|representation| {
+            let pages = cluster.columns.get(representation.0)?.as_deref()?;
+            (!pages.is_empty()).then_some((pages, representation))
         });
-        active.next().unwrap_or((&[], self.representations[0].1))
+        active.next().unwrap_or((&[], &self.representations[0]))
     }
 
     /// How many elements at the start of the cluster were due before the column was added.

@@ -27,7 +27,7 @@ pub(super) struct Anchor {
 #[derive(Clone, Copy)]
 pub(super) struct Locator {
     position: u64,
-    len: u64,
+    pub len: u64,
 }
 
 /// Where an envelope is, and its uncompressed size.

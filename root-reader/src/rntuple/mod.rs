@@ -15,12 +15,12 @@ use std::sync::Arc;
 use roo_arrays::Array;
 
 use crate::cache::Cache;
-use crate::container::{Scratch, Storage};
+use crate::container::Storage;
 use crate::contents::{Branch, BranchReader, Contents, Pass, Unsupported, View};
 use crate::error::{Cause, Result, ensure};
 use crate::limits::check_entries;
 use crate::ranges::{Extent, overlapping};
-use cluster::Cluster;
+use cluster::{Cluster, PageOf};
 use column::Pages;
 pub(crate) use envelope::PRERELEASE;
 use envelope::{Anchor, Kind, Link, record, records, refuse_features, string};
@@ -35,10 +35,10 @@ const MAX_PARTS: u64 = 256;
 
 struct Ntuple {
     anchor: Anchor,
-    clusters: Vec<Cluster>,
+    clusters: Arc<[Cluster]>,
     /// The number of parts in each cluster.
     parts: Vec<u64>,
-    pages: Cache<Scratch>,
+    pages: Cache<PageOf>,
 }
 
 /// A top-level field.
@@ -96,7 +96,7 @@ pub(crate) fn open(storage: &Storage, anchor: &[u8]) -> Result<Contents> {
     };
     let parts =
         clusters.iter().map(|cluster| bytes(cluster).div_ceil(PART_BYTES).clamp(1, MAX_PARTS)).collect();
-    let ntuple = Arc::new(Ntuple { anchor, clusters, parts, pages: Cache::default() });
+    let ntuple = Arc::new(Ntuple { anchor, clusters: clusters.into(), parts, pages: Cache::default() });
     for field in fields {
         contents.readers.push(Box::new(FieldReader { ntuple: ntuple.clone(), field }));
     }
@@ -150,10 +150,10 @@ fn name_counters(fields: &[Field], branches: &mut [Branch]) {
 
 impl BranchReader for FieldReader {
     fn read(&self, pass: &Pass, view: View, entries: Range<u64>) -> Result<Array> {
-        let Ntuple { anchor, pages: cache, .. } = &*self.ntuple;
+        let Ntuple { anchor, clusters, pages: cache, .. } = &*self.ntuple;
         let mut out = Array::new(view.wanted);
-        for (cluster, wanted) in overlapping(&self.ntuple.clusters, entries, |cluster| &cluster.entries) {
-            let pages = Pages { pass, cache, anchor, cluster, unstored: 0.into() };
+        for (cluster, wanted) in overlapping(clusters, entries, |cluster| &cluster.entries) {
+            let pages = Pages { pass, cache, anchor, clusters, cluster, unstored: 0.into() };
             let read = self.field.read(&pages, view, wanted, &mut out);
             read.map_err(|cause| cause.within(format!("cluster of entries {:?}", cluster.entries)))?;
         }
@@ -166,10 +166,15 @@ impl BranchReader for FieldReader {
             let Range { start, end } = cluster.entries;
             let bytes = columns.iter().map(|column| column.bytes(cluster)).fold(0, u64::saturating_add);
             let bytes = bytes.max(end - start) / parts;
+            let stored = columns.iter().map(|column| column.stored_bytes(cluster));
+            let stored_bytes = stored.fold(0, u64::saturating_add) / parts;
             let boundary = |part| start + (end - start) * part / parts;
             let spans = (0..parts).map(|part| boundary(part)..boundary(part + 1));
-            extents
-                .extend(spans.filter(|entries| !entries.is_empty()).map(|entries| Extent { entries, bytes }));
+            extents.extend(spans.filter(|entries| !entries.is_empty()).map(|entries| Extent {
+                entries,
+                bytes,
+                stored_bytes,
+            }));
         }
     }
 }

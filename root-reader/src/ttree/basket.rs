@@ -1,10 +1,13 @@
 //! Baskets: the compressed runs of entries that make up a branch.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use crate::cache::{Piece, PieceId};
 use crate::container::{Key, Scratch, Storage, decompress};
 use crate::cursor::{Cursor, to_count};
 use crate::error::{Result, damaged, ensure, unsupported};
+use crate::ranges::Extent;
 use crate::streamer::{Graph, Object};
 
 /// The one I/O feature: the table of offsets holds sizes, or is left out where a counter implies it.
@@ -16,6 +19,46 @@ pub(super) struct Slot {
     /// An estimate of the uncompressed size.
     pub bytes: u64,
     place: Place,
+}
+
+/// One of a branch's baskets.
+pub(super) struct SlotOf {
+    slots: Arc<[Slot]>,
+    number: usize,
+}
+
+impl SlotOf {
+    pub fn new(slots: &Arc<[Slot]>, slot: &Slot) -> Self {
+        Self {
+            slots: slots.clone(),
+            number: slots.partition_point(|other| other.entries.start < slot.entries.start),
+        }
+    }
+
+    pub fn slot(&self) -> &Slot {
+        &self.slots[self.number]
+    }
+}
+
+impl Piece for SlotOf {
+    type Content = Basket;
+
+    fn id(&self) -> PieceId {
+        PieceId { column: self.slots.as_ptr().addr(), number: self.number as u64 }
+    }
+
+    fn len(&self) -> u64 {
+        self.slot().entries.end - self.slot().entries.start
+    }
+
+    fn bytes(&self) -> u64 {
+        self.slot().bytes
+    }
+
+    fn next(&self) -> Option<Self> {
+        (self.number + 1 < self.slots.len())
+            .then(|| Self { slots: self.slots.clone(), number: self.number + 1 })
+    }
 }
 
 enum Place {
@@ -89,6 +132,11 @@ pub(super) fn slots(graph: &Graph, branch: &Object, filled: &Range<u64>) -> Resu
 }
 
 impl Slot {
+    pub fn extent(&self) -> Extent {
+        let stored_bytes = if let Place::File { len, .. } = self.place { len as u64 } else { self.bytes };
+        Extent { entries: self.entries.clone(), bytes: self.bytes, stored_bytes }
+    }
+
     pub fn load(&self, storage: &Storage) -> Result<Basket> {
         match self.place {
             Place::File { position, len } => self.unpack(&storage.read(position, len)?, position),

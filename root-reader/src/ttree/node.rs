@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use roo_arrays::{Array, Type};
 
+use super::basket::Slot;
 use super::source::{Counter, Source};
 use crate::buffers::push_length;
 use crate::container::Storage;
@@ -161,7 +162,7 @@ impl BranchReader for Node {
     fn extents(&self, view: View, extents: &mut Vec<Extent>) {
         if let Self::Source(source) | Self::List(Counter { source, .. }, _) = self {
             let slots = source.slots.iter();
-            extents.extend(slots.map(|slot| Extent { entries: slot.entries.clone(), bytes: slot.bytes }));
+            extents.extend(slots.map(Slot::extent));
         }
         match self {
             Self::Source(_) => {}

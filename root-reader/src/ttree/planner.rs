@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use roo_arrays::Array;
 
-use super::basket::{self, Basket};
+use super::basket::{self, SlotOf};
 use super::source::{Counter, Source};
 use crate::cache::Cache;
 use crate::container::Storage;
@@ -25,7 +25,7 @@ pub(super) struct Planner<'a> {
     pub top: String,
     /// The entries that it has, once one of its parts has told.
     pub filled: Option<Range<u64>>,
-    baskets: Arc<Cache<Basket>>,
+    baskets: Arc<Cache<SlotOf>>,
     /// The tags of the branches seen, to catch one that contains itself.
     visited: HashSet<usize>,
     /// The leaves that could count a later branch, by tag. With each is its name, if it is a top-level branch.
@@ -80,7 +80,7 @@ impl<'a> Planner<'a> {
         let values = layout.empty(self.classes);
         let source = Source {
             name: name_of(branch).to_owned(),
-            slots: basket::slots(self.graph, branch, &filled)?,
+            slots: basket::slots(self.graph, branch, &filled)?.into(),
             baskets: self.baskets.clone(),
             empty: if repeated { Array::List { offsets: vec![0], items: Box::new(values) } } else { values },
             layout,

@@ -6,9 +6,9 @@ use std::vec;
 
 use roo_arrays::Array;
 
-use super::basket::{Basket, Slot};
+use super::basket::{Basket, Slot, SlotOf};
 use crate::buffers::{integer, push_length};
-use crate::cache::{Cache, Share};
+use crate::cache::Cache;
 use crate::container::Storage;
 use crate::cursor::{Cursor, to_count};
 use crate::error::{Cause, Result, damaged, ensure, unsupported};
@@ -17,8 +17,8 @@ use crate::streamer::{Decoder, Layout};
 
 pub(super) struct Source {
     pub name: String,
-    pub slots: Vec<Slot>,
-    pub baskets: Arc<Cache<Basket>>,
+    pub slots: Arc<[Slot]>,
+    pub baskets: Arc<Cache<SlotOf>>,
     pub layout: Layout,
     /// An array of no entries.
     pub empty: Array,
@@ -49,11 +49,10 @@ impl Source {
         for (slot, wanted) in slots {
             let wanted = wanted.start as usize..wanted.end as usize;
             let mut append = || {
-                let total = slot.entries.end - slot.entries.start;
-                let key = std::ptr::from_ref(slot).addr();
-                let share = Share { key, bytes: slot.bytes, wanted: wanted.len() as u64, total };
-                let basket = self.baskets.get(share, || slot.load(storage))?;
-                let len = total as usize;
+                let piece = SlotOf::new(&self.slots, slot);
+                let basket =
+                    self.baskets.get(&piece, wanted.len() as u64, |piece| piece.slot().load(storage))?;
+                let len = (slot.entries.end - slot.entries.start) as usize;
                 if self.append_at_once(&basket, len, wanted.clone(), &mut out)? {
                     counts = None;
                     return Ok(());
