@@ -29,9 +29,11 @@ mod join;
 pub mod json;
 mod reference;
 mod split;
+mod take;
 mod tile;
 mod trace;
 mod types;
+mod widen;
 
 pub use array::Array;
 pub use buffer::Buffer;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::{BranchInput, Error, ErrorKind, Event, Result, Scribe, Wanted};
-use roo_store::{KeyReader, Pairing, Partner, Stream};
+use crate::{BranchInput, Error, ErrorKind, Event, Result, Scribe};
+use roo_store::{KeyReader, Pairing, RunReader, Stream};
 
 /// Names an input scribe of a [`ConversionManager`](crate::ConversionManager).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +17,7 @@ pub(crate) struct Input {
     entry: u64,
     /// The entries of the run that was last found, and that run.
     run: (Range<u64>, Option<u64>),
+    runs: Option<RunReader>,
     /// Counts events, so that nothing needs resetting between them.
     serial: u64,
     requested: Vec<ScribeId>,
@@ -46,9 +47,10 @@ impl Input {
     pub(crate) fn open(streams: Vec<Stream>, scribes: &[Box<dyn Scribe>]) -> Result<Self> {
         let open_branch = |scribe: &dyn Scribe| {
             let placement = scribe.placement();
-            let stream = Wanted::by(scribe).stream_among(&streams).ok_or_else(|| {
-                Error::unknown("input stream", &placement.stream, streams.iter().map(Stream::name))
-            })?;
+            let stream =
+                streams.iter().position(|it| scribe.is_sync() || it.name() == placement.stream).ok_or_else(
+                    || Error::unknown("input stream", &placement.stream, streams.iter().map(Stream::name)),
+                )?;
             let reader = scribe.open_input(streams[stream].branch(&placement.branch)?)?;
             Ok(InputBranch {
                 stream,
@@ -69,7 +71,8 @@ impl Input {
         branches
             .iter_mut()
             .for_each(|branch| branch.is_in_step = streams[branch.stream].pairing.is_in_step());
-        Ok(Self { streams, branches, entry: 0, run: (0..0, None), serial: 0, requested: Vec::new() })
+        let runs = streams.first().map(|leading| leading.stream.run_reader()).transpose()?;
+        Ok(Self { streams, branches, runs, entry: 0, run: (0..0, None), serial: 0, requested: Vec::new() })
     }
 
     #[inline(always)]
@@ -84,10 +87,7 @@ impl Input {
 
     #[cold]
     fn find_run(&mut self, entry: u64) {
-        if let Some(InputStream { stream, .. }) = self.streams.first() {
-            let next = stream.runs().get(stream.runs().partition_point(|span| span.from <= entry));
-            self.run = (entry..next.map_or(u64::MAX, |next| next.from), stream.run_of(entry));
-        }
+        self.run = self.runs.as_mut().and_then(|runs| runs.at(entry).ok()).unwrap_or_default();
     }
 
     #[inline]
@@ -169,11 +169,10 @@ impl Input {
             return Ok(Some(self.entry));
         }
         if self.streams[at].located.0 != self.serial {
-            let entry = match self.streams[at].pairing.partner(self.entry)? {
-                Partner::Entry(entry) => Some(entry),
-                Partner::Missing => self.discard(at, "has no event", event),
-                Partner::Ambiguous => self.discard(at, "cannot be matched, because two events are", event),
-            };
+            let entry = self.streams[at]
+                .pairing
+                .partner(self.entry)?
+                .or_else(|| self.discard(at, "has no event", event));
             self.streams[at].located = (self.serial, entry);
         }
         Ok(self.streams[at].located.1)
@@ -193,22 +192,12 @@ impl Input {
 
 /// Sync objects of different class versions are compared as transient objects, and all others as they are stored.
 fn pair(leading: &Stream, other: &Stream, scribes: &[Box<dyn Scribe>]) -> Result<Pairing> {
-    let is_the_sync = |scribe: &&dyn Scribe| {
-        scribe.is_sync()
-            && [leading, other]
-                .iter()
-                .all(|stream| stream.sync_names() == [scribe.placement().branch.as_str()])
+    let keys = |stream: &Stream| {
+        let is_its = |scribe: &&dyn Scribe| {
+            scribe.is_sync() && stream.sync_names() == [scribe.placement().branch.as_str()]
+        };
+        let scribe = scribes.iter().map(AsRef::as_ref).find(is_its)?;
+        Some(stream.branch(&scribe.placement().branch).and_then(|branch| scribe.sync_keys(branch)))
     };
-    if leading.lineage() != other.lineage()
-        && let Some(scribe) = scribes.iter().map(AsRef::as_ref).find(is_the_sync)
-    {
-        let (ours, theirs) =
-            (leading.branch(&scribe.placement().branch)?, other.branch(&scribe.placement().branch)?);
-        if ours.class() != theirs.class() {
-            return Pairing::with_keys(leading, other, || {
-                Ok([scribe.sync_keys(ours)?, scribe.sync_keys(theirs)?])
-            });
-        }
-    }
-    Pairing::new(leading, other)
+    Pairing::new(leading, other, None, Some(&keys))
 }

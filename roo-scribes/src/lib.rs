@@ -44,7 +44,6 @@ mod manager;
 mod output;
 mod scribes;
 
-mod wanted;
 mod warnings;
 
 pub use event::{Event, ModuleKey, Random, Seed, Target};
@@ -60,4 +59,4 @@ pub use scribes::{
 pub use warnings::Warnings;
 // For `roo-modules`.
 #[doc(hidden)]
-pub use {output::file_identity, wanted::Wanted};
+pub use output::file_identity;

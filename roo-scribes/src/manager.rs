@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::input::Input;
 use crate::output::Output;
-use crate::{ErrorKind, Event, EventFile, FileReport, Options, Result, Scribe, ScribeId, StreamId, Wanted};
+use crate::{ErrorKind, Event, EventFile, FileReport, Options, Result, Scribe, ScribeId, StreamId};
 use roo_store::{Records, Stream};
 
 /// Holds the scribes and the streams of a job. The [crate's page](crate) has an example.
@@ -49,12 +49,6 @@ impl ConversionManager {
     /// Takes in the run records of an input file and, if there is any output, its history.
     pub fn inherit_records(&mut self, file: &EventFile) -> Result<()> {
         if self.output.is_empty() { self.records.add_totals(file) } else { self.records.add(file) }
-    }
-
-    /// The branches that the input scribes read.
-    #[doc(hidden)]
-    pub fn wanted(&self) -> Vec<Wanted> {
-        self.input_scribes.iter().map(|scribe| Wanted::by(&**scribe)).collect()
     }
 
     /// Reads from `streams` from now on. The entries of the first are the events, and the others are paired with it.

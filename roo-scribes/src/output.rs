@@ -1,12 +1,11 @@
 //! The output streams, and the files that they share.
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use hdf5_back::{Context, SealedFile};
 
 use crate::{BranchOutput, Compression, Error, ErrorKind, Event, Options, Result, Scribe};
-use roo_store::{Lineage, NewEventFile, NewStream, Records};
+use roo_store::{Birth, NewEventFile, NewStream, Records};
 
 /// Names an output stream of a [`ConversionManager`](crate::ConversionManager).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +37,7 @@ pub(crate) struct Output {
     // Streams come first, so that they are dropped before their files.
     streams: Vec<OutputStream>,
     files: Vec<OutputFile>,
-    lineage: Lineage,
+    birth: Birth,
     failure: Option<Error>,
     /// The stream that is taking an event. It stays set if a class panics.
     writing: Option<usize>,
@@ -58,10 +57,7 @@ struct OutputStream {
     branches: Vec<OutputBranch>,
     /// Whether any branch waits for the others between its steps.
     has_second_pass: bool,
-    /// Of the events before `latest`.
-    lineage: Lineage,
-    /// The stamps of the latest events, while they count up.
-    latest: Range<u64>,
+    birth: Birth,
 }
 
 struct OutputBranch {
@@ -72,13 +68,7 @@ struct OutputBranch {
 
 impl Default for Output {
     fn default() -> Self {
-        Self {
-            streams: Vec::new(),
-            files: Vec::new(),
-            lineage: Lineage::unique(),
-            failure: None,
-            writing: None,
-        }
+        Self { streams: Vec::new(), files: Vec::new(), birth: Birth::here(), failure: None, writing: None }
     }
 }
 
@@ -125,8 +115,7 @@ impl Output {
             stream,
             has_second_pass: branches.iter().any(|branch| branch.has_second_pass),
             branches,
-            lineage: self.lineage,
-            latest: 0..0,
+            birth: self.birth.clone(),
         });
         Ok(StreamId(self.streams.len() - 1))
     }
@@ -216,13 +205,7 @@ impl OutputStream {
         if self.has_second_pass {
             self.second_pass(event)?;
         }
-        self.stream.add_entries(1, event.run());
-        let stamp = event.stamp().into();
-        if stamp != self.latest.end {
-            (self.lineage, self.latest.start) = (self.whole_lineage(), stamp);
-        }
-        self.latest.end = stamp + 1;
-        Ok(())
+        self.stream.add_event(&self.birth, event.stamp().into(), event.run())
     }
 
     #[inline(never)]
@@ -241,19 +224,14 @@ impl OutputStream {
         ErrorKind::Invalid.because("a panic left an event half written").at(self.stream.place())
     }
 
-    #[cold]
-    fn whole_lineage(&self) -> Lineage {
-        self.lineage.then(self.latest.start).then(self.latest.end)
-    }
-
     fn finish(self) -> Result<StreamReport> {
-        let (events, lineage) = (self.stream.entries(), self.whole_lineage());
+        let events = self.stream.entries();
         let mut branches: Vec<_> =
             self.branches.into_iter().map(|branch| branch.writer.into_branch()).collect::<Result<_>>()?;
         let absent =
             branches.iter_mut().map(|branch| (branch.name().to_owned(), events - branch.writer().present()));
         let absent = absent.filter(|(_, count)| *count > 0).collect();
-        self.stream.finish(branches, lineage)?;
+        self.stream.finish(branches)?;
         Ok(StreamReport { name: self.name, events, absent })
     }
 }

@@ -1,13 +1,15 @@
 //! Event files: streams, and the records of the jobs and runs behind them.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use hdf5_back::{Context, File, NewFile, SealedFile};
 use serde::{Deserialize, Serialize};
+use uuid::Uuid;
 
-use super::limits::{check_names, checked};
-use super::{NewStream, Records, Stream};
-use crate::{Error, ErrorKind, Options, Result};
+use crate::limits::check_names;
+use crate::stream::{Shared, TABLES};
+use crate::{Error, ErrorKind, NewStream, Options, Records, Result, Shard, Stream};
 
 const ATTRIBUTE: &str = "events";
 
@@ -15,12 +17,17 @@ const ATTRIBUTE: &str = "events";
 struct Contents {
     streams: Vec<String>,
     run_records: Vec<String>,
+    /// The job that wrote the file. Format 1 does not say.
+    job: Option<Uuid>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    shards: Vec<Shard>,
 }
 
 impl Contents {
     fn check(&self) -> Result<()> {
         check_names("streams", &self.streams)?;
-        check_names("run records", &self.run_records)
+        check_names("run records", &self.run_records)?;
+        self.shards.iter().try_for_each(Shard::check)
     }
 }
 
@@ -68,13 +75,23 @@ impl EventFile {
         if !self.stream_names().iter().any(|stream| stream == name) {
             return Err(Error::unknown("stream", name, self.stream_names()).at(self.file.root().place()));
         }
-        Stream::open(self.file.root(), name, self.file.format().unwrap_or(hdf5_back::FORMAT_VERSION))
-            .and_then(checked)
+        let format = self.file.format().unwrap_or(hdf5_back::FORMAT_VERSION);
+        Stream::open(self.file.root(), name, format, self.contents.job)
     }
 
     /// Opens every stream.
     pub fn streams(&self) -> Result<Vec<Stream>> {
         self.stream_names().iter().map(|name| self.stream(name)).collect()
+    }
+
+    /// The shards of jobs that it holds the output of.
+    pub fn shards(&self) -> &[Shard] {
+        &self.contents.shards
+    }
+
+    /// The file, for messages.
+    pub fn place(&self) -> &str {
+        self.file.root().place()
     }
 
     /// The names of the run records.
@@ -85,37 +102,45 @@ impl EventFile {
 
 /// An event file being written. Dropping it abandons the work.
 pub struct NewEventFile {
+    // It holds groups, so it is dropped before the file.
+    shared: Arc<Shared>,
     file: NewFile,
-    streams: Vec<String>,
+    contents: Contents,
 }
 
 impl NewEventFile {
     /// Starts the file `path`, as [`NewFile::create`] does.
     pub fn create(path: impl AsRef<Path>, options: &Options) -> Result<Self> {
-        Ok(Self { file: NewFile::create(path, options)?, streams: Vec::new() })
+        let file = NewFile::create(path, options)?;
+        Ok(Self { shared: Shared::new(file.root()), file, contents: Contents::default() })
     }
 
     /// Starts the stream `name`.
     pub fn create_stream(&mut self, name: &str) -> Result<NewStream> {
-        if Records::GROUPS.contains(&name) || name == hdf5_back::SEGMENTS_GROUP {
+        if Records::GROUPS.contains(&name) || [TABLES, hdf5_back::SEGMENTS_GROUP].contains(&name) {
             return Err(ErrorKind::Invalid
                 .because(format!("the name {name} is reserved"))
                 .at(self.file.root().place()));
         }
-        let stream = NewStream::create(self.file.root(), name)?;
-        self.streams.push(name.to_owned());
+        let stream = NewStream::create(&self.shared, name)?;
+        self.contents.streams.push(name.to_owned());
         Ok(stream)
+    }
+
+    /// Says which shards it holds the output of: a sharded job's own, or else those of the inputs.
+    pub fn set_shards(&mut self, shards: Vec<Shard>) {
+        self.contents.shards = shards;
     }
 
     /// Adds `records`, and completes the file under its unfinished name. Each stream must have finished.
     pub fn seal(self, records: &Records) -> Result<SealedFile> {
         let root = self.file.root();
-        self.streams.iter().try_for_each(|name| {
-            Stream::open(root, name, hdf5_back::FORMAT_VERSION).and_then(checked).map(drop)
-        })?;
-        let contents = Contents { streams: self.streams, run_records: records.write(root)? };
+        self.shared.check_finished()?;
+        let contents =
+            Contents { run_records: records.write(root)?, job: Some(records.job.id), ..self.contents };
         contents.check().at(|| root.place())?;
         root.describe(ATTRIBUTE, &contents)?;
+        drop(self.shared);
         self.file.seal()
     }
 }

@@ -2,10 +2,9 @@
 
 use std::collections::HashSet;
 
-use hdf5_back::{Context, MAX_ENTRIES};
+use hdf5_back::MAX_ENTRIES;
 
-use super::{Span, Stream};
-use crate::{ErrorKind, Result};
+use crate::{ErrorKind, Result, Span};
 
 /// The most streams or run records of a file, and the most branches of a stream.
 const MAX_NAMES: usize = 65_536;
@@ -19,7 +18,7 @@ const MAX_TARGETS: usize = 256;
 const MAX_NEW_SPANS: usize = 1 << 18;
 
 /// Checks that a scribe may add to `spans`.
-pub(super) fn check_room(spans: &[Span]) -> Result<()> {
+pub(crate) fn check_room(spans: &[Span]) -> Result<()> {
     if spans.len() < MAX_NEW_SPANS {
         return Ok(());
     }
@@ -29,17 +28,8 @@ pub(super) fn check_room(spans: &[Span]) -> Result<()> {
     )))
 }
 
-/// `stream`, if its description is sound.
-pub(super) fn checked(stream: Stream) -> Result<Stream> {
-    check_names("branches", stream.branch_names())
-        .and(check_names("sync branches", stream.sync_names()))
-        .and(check_starts("runs", stream.runs().iter().map(|span| span.from), stream.entries()))
-        .at(|| stream.place())?;
-    Ok(stream)
-}
-
 /// Checks the spans of a branch of `entries` entries.
-pub(super) fn check_spans(spans: &[Span], entries: u64) -> Result<()> {
+pub(crate) fn check_spans(spans: &[Span], entries: u64) -> Result<()> {
     if spans.iter().any(|span| span.targets.len() > MAX_TARGETS) {
         return Err(
             ErrorKind::Unsupported.because(format!("a branch refers to at most {MAX_TARGETS} collections"))
@@ -49,7 +39,7 @@ pub(super) fn check_spans(spans: &[Span], entries: u64) -> Result<()> {
 }
 
 /// Checks the names of the streams, branches or run records: `what`.
-pub(super) fn check_names(what: &str, names: &[String]) -> Result<()> {
+pub(crate) fn check_names(what: &str, names: &[String]) -> Result<()> {
     let unsupported = |cause: String| Err(ErrorKind::Unsupported.because(cause));
     if names.len() > MAX_NAMES {
         return unsupported(format!("{} {what} are over the limit of {MAX_NAMES}", names.len()));
@@ -65,7 +55,7 @@ pub(super) fn check_names(what: &str, names: &[String]) -> Result<()> {
 }
 
 /// Checks the number of entries, and the entries at which the runs or spans (`what`) start.
-fn check_starts(what: &str, starts: impl Iterator<Item = u64>, entries: u64) -> Result<()> {
+pub(crate) fn check_starts(what: &str, starts: impl Iterator<Item = u64>, entries: u64) -> Result<()> {
     if entries > MAX_ENTRIES {
         return Err(
             ErrorKind::Unsupported.because(format!("{entries} entries are over the limit of {MAX_ENTRIES}"))

@@ -1,128 +1,96 @@
-//! Reads the streams of an event side by side, and selects events by an expression on their columns.
+//! Chooses events by their stored columns, before anything else is read of them.
 
 use std::ops::Range;
 
+use hdf5_back::Context;
 use hdf5_back::expr::{Expr, Filter};
-use hdf5_back::{Array, ArrayReader, Context};
 
-use super::{Branch, Pairing, Partner, Stream};
-use crate::Result;
+use crate::{Block, BlockSize, Column, DataSet, Error, Plan, Result, Wanted};
 
-/// Entries judged together.
-const BLOCK: u64 = 8192;
-
-/// The streams of one collection. The first leads: its entries are the events.
-pub struct Joined {
-    streams: Vec<Stream>,
-    /// Each is made when its stream is first needed.
-    pairings: Vec<Option<Pairing>>,
-}
-
-impl Joined {
-    /// Joins `streams`.
-    pub fn new(streams: Vec<Stream>) -> Self {
-        Self { pairings: streams.iter().map(|_| None).collect(), streams }
-    }
-
-    /// The streams.
-    pub fn streams(&self) -> &[Stream] {
-        &self.streams
-    }
-
-    /// The number of events.
-    pub fn entries(&self) -> u64 {
-        self.streams.first().map_or(0, Stream::entries)
-    }
-
-    /// Every branch, with the number of its stream. A sync branch is listed for the leading stream only.
-    pub fn branches(&self) -> Result<Vec<(usize, Branch)>> {
-        let is_copy = |at: usize, name: &String| at > 0 && self.streams[0].sync_names().contains(name);
-        let names = self
-            .streams
-            .iter()
-            .enumerate()
-            .flat_map(|(at, stream)| stream.branch_names().iter().map(move |name| (at, name)));
-        names
-            .filter(|(at, name)| !is_copy(*at, name))
-            .map(|(at, name)| Ok((at, self.streams[at].branch(name)?)))
-            .collect()
-    }
-
-    /// How stream number `stream` pairs with the leading one.
-    pub fn pairing(&mut self, stream: usize) -> Result<&mut Pairing> {
-        match &mut self.pairings[stream] {
-            Some(pairing) => Ok(pairing),
-            unmade => Ok(unmade.insert(Pairing::new(&self.streams[0], &self.streams[stream])?)),
-        }
-    }
-
-    /// What `reader`, on a branch of `stream`, has for the events `events`: an array of its view, or of an option of it.
-    pub fn read(&mut self, stream: usize, reader: &mut ArrayReader, events: Range<u64>) -> Result<Array> {
-        let pairing = self.pairing(stream)?;
-        if pairing.is_in_step() {
-            return reader.read(events);
-        }
-        let (mut index, mut items) = (Vec::new(), Array::new(reader.view()));
-        for event in events {
-            let value =
-                if let Partner::Entry(entry) = pairing.partner(event)? { reader.entry(entry)? } else { None };
-            index.push(value.map_or(-1, |_| items.len() as i64));
-            value.inspect(|(array, at)| items.extend_from(array, *at..at + 1));
-        }
-        Ok(Array::Option { index, items: items.into() })
-    }
-
-    /// The events for which `condition` holds. Only the columns that it names are read.
-    pub fn select(self, condition: &Expr) -> Result<Selection> {
-        let branches = self.branches()?;
-        let offered = branches.iter().map(|(_, branch)| (branch.name(), branch.series().ty()));
-        let filter = condition.bind(offered).at(|| self.streams.first().map_or("", Stream::place))?;
-        let open = |input: &hdf5_back::expr::Input| {
-            let (stream, branch) = &branches[input.index];
-            Ok((*stream, branch.series().reader(&input.view)?))
-        };
-        let readers = filter.inputs().iter().map(open).collect::<Result<_>>()?;
-        Ok(Selection { joined: self, filter, readers, judged: 0, selected: Vec::new().into_iter() })
-    }
-}
-
-/// The entries that a condition selects, in order.
+/// Which events of a data set are wanted. The default is all.
+#[derive(Clone, Debug, Default)]
 pub struct Selection {
-    joined: Joined,
-    filter: Filter,
-    readers: Vec<(usize, ArrayReader)>,
-    judged: u64,
-    selected: std::vec::IntoIter<u64>,
+    /// An expression that they satisfy.
+    pub condition: Option<String>,
+    /// The positions that they lie in.
+    pub entries: Option<Range<u64>>,
 }
 
-impl Selection {
-    /// The streams that it selects from.
-    pub fn joined(&mut self) -> &mut Joined {
-        &mut self.joined
-    }
-
-    fn judge(&mut self, events: Range<u64>) -> Result<Vec<u64>> {
-        let read =
-            |(stream, reader): &mut (usize, ArrayReader)| self.joined.read(*stream, reader, events.clone());
-        let arrays: Vec<_> = self.readers.iter_mut().map(read).collect::<Result<_>>()?;
-        let verdicts = self.filter.evaluate(events.clone(), &arrays).at(|| self.joined.streams[0].place())?;
-        Ok(events.zip(verdicts).filter_map(|(event, selected)| selected.then_some(event)).collect())
-    }
+/// A [`Plan`] whose blocks have only some events selected.
+#[derive(Clone)]
+pub struct Selected {
+    plan: Plan,
+    positions: Range<u64>,
+    filter: Option<Filter>,
+    /// The place of the filter's first input among the plan's wanted branches.
+    first_input: usize,
 }
 
-impl Iterator for Selection {
-    type Item = Result<u64>;
-
-    #[inline]
-    fn next(&mut self) -> Option<Result<u64>> {
-        while self.selected.len() == 0 && self.judged < self.joined.entries() {
-            let events = self.judged..self.joined.entries().min(self.judged + BLOCK);
-            self.judged = events.end;
-            match self.judge(events) {
-                Ok(selected) => self.selected = selected.into_iter(),
-                Err(error) => return Some(Err(error)),
-            }
+impl DataSet {
+    /// Prepares to read `wanted` for the events of `selection`. Blocks take places in `wanted`.
+    pub fn select(
+        &self,
+        selection: &Selection,
+        mut wanted: Vec<Wanted>,
+        size: BlockSize,
+    ) -> Result<Selected> {
+        let (first_input, mut filter) = (wanted.len(), None);
+        if let Some(condition) = &selection.condition {
+            let offered = self.offered()?;
+            let bound =
+                Expr::parse(condition)?.bind(offered.iter().map(|column| (column.name(), column.ty())));
+            let inputs = filter.insert(bound.at(|| self.place())?).inputs().iter();
+            wanted.extend(
+                inputs.map(|input| Wanted { view: input.view.clone(), ..offered[input.index].into() }),
+            );
         }
-        self.selected.next().map(Ok)
+        let positions = selection.entries.clone().unwrap_or(self.positions());
+        Ok(Selected { plan: self.plan(wanted, size)?, positions, filter, first_input })
+    }
+
+    /// The columns that an expression may name. A sync branch is offered for the leading stream only.
+    pub fn offered(&self) -> Result<Vec<&Column>> {
+        let columns = self.columns()?;
+        let leading: Vec<_> =
+            columns.iter().filter(|it| it.stream == 0 && it.is_sync).map(Column::name).collect();
+        Ok(columns.iter().filter(|it| it.stream == 0 || !leading.contains(&it.name())).collect())
+    }
+}
+
+impl Selected {
+    /// What is read.
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// The positions that the selected events lie in.
+    pub fn positions(&self) -> Range<u64> {
+        self.positions.clone()
+    }
+
+    /// Leaves only the events of the selection selected in `block`, which is one of the plan's.
+    pub fn apply(&self, block: &mut Block) -> Result<()> {
+        let Some(filter) = &self.filter else { return Ok(()) };
+        let inputs = (self.first_input..self.plan.wanted().len()).map(|wanted| block.read(wanted));
+        let inputs = inputs.collect::<Result<Vec<_>>>()?;
+        let verdicts = filter.evaluate(block.positions(), &inputs).at(|| self.plan.data().place())?;
+        block.retain(&verdicts);
+        Ok(())
+    }
+
+    /// Like [`Plan::map`], for the selected events. At the end it warns of streams that lacked some.
+    pub fn map<S, T: Send, E: From<Error> + Send>(
+        &self,
+        start: impl Fn() -> Result<S, E> + Sync,
+        work: impl Fn(&mut S, &mut Block) -> Result<T, E> + Sync,
+        sink: impl FnMut(T) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let work = |state: &mut S, block: &mut Block| {
+            self.apply(block)?;
+            work(state, block)
+        };
+        self.plan.map(self.positions(), start, work, sink)?;
+        self.plan.warn_of_unmatched();
+        Ok(())
     }
 }

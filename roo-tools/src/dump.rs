@@ -1,19 +1,19 @@
 //! `roo dump`.
 
-use std::collections::VecDeque;
+use std::collections::HashSet;
 use std::io::Write;
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use hdf5_back::{Array, Error, Pool, Task, Type, json};
-use roo_store::EventFile;
-use roo_store::Stream;
+use anyhow::Result;
+use hdf5_back::{Array, Error, Type, json};
+use roo_store::{Block, BlockSize, DataSet, Duplicates, EventFile, Reading, Stream, Wanted};
 
-use crate::Threads;
-use crate::blocks::{self, Blocks};
+use crate::reading::{Threads, parse_range};
 use crate::tables::Tables;
+
+/// Decoded bytes in a block, whose text is several times as long.
+const BLOCK_BYTES: u64 = 256 << 10;
 
 /// Prints entries or rows as JSON Lines; an absent branch is null
 #[derive(clap::Args)]
@@ -35,14 +35,6 @@ pub struct Arguments {
     threads: Threads,
 }
 
-fn parse_range(text: &str) -> Result<Range<u64>> {
-    let (start, end) = text.split_once(':').context("expected A:B, such as 0:10")?;
-    let bound = |text: &str, default| if text.is_empty() { Ok(default) } else { text.parse() };
-    let range = bound(start, 0)?..bound(end, u64::MAX)?;
-    ensure!(range.start <= range.end, "A is past B");
-    Ok(range)
-}
-
 pub fn run(arguments: &Arguments) -> Result<()> {
     let options = arguments.threads.options();
     if let Some(tables) = Tables::open(&arguments.file, arguments.name.as_deref(), &options)? {
@@ -59,38 +51,27 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let wanted = |name: &&String| arguments.branches.is_empty() || arguments.branches.contains(name);
         let names: Vec<_> = stream.branch_names().iter().filter(wanted).collect();
         if arguments.branches.is_empty() || !names.is_empty() {
-            dump_stream(
-                stream,
-                &names,
-                arguments.entries.start..arguments.entries.end.min(stream.entries()),
-                &options.pool,
-            )?;
+            let (streams, options) = (vec![stream.name().to_owned()], options.clone());
+            let reading = Reading { options, streams, duplicates: Duplicates::Keep, ..Reading::default() };
+            dump_stream(&DataSet::open([&arguments.file], &reading)?, &names, arguments.entries.clone())?;
         }
     }
     Ok(std::io::stdout().flush()?)
 }
 
-fn dump_stream(stream: &Stream, names: &[&String], entries: Range<u64>, pool: &Pool) -> Result<()> {
-    let open =
-        |name: &&String| stream.branch(name).and_then(|branch| branch.series().reader(branch.series().ty()));
-    let mut readers: Vec<_> = names.iter().map(open).collect::<Result<_, _>>()?;
+fn dump_stream(data: &DataSet, names: &[&String], entries: Range<u64>) -> Result<()> {
+    let names = HashSet::<_>::from_iter(names.iter().map(|name| name.as_str()));
+    let wanted = data.columns()?.iter().filter(|column| names.contains(column.name())).map(Wanted::from);
+    let plan = data.plan(wanted.collect(), BlockSize { bytes: BLOCK_BYTES, events: 8192 })?;
     let branches =
-        names.iter().zip(&readers).map(|(name, reader)| (name.to_string(), reader.entry_type())).collect();
-    let printer = Arc::new(Printer { stream: stream.name().to_owned(), branches });
-
-    let write = |task: Task<hdf5_back::Result<Vec<u8>>>| -> Result<()> {
-        Ok(std::io::stdout().write_all(&task.wait().map_err(|error| error.at(stream.place()))?)?)
-    };
-    let (mut blocks, mut printing) = (Blocks::new(entries, blocks::BYTES), VecDeque::new());
-    while let Some(block) = blocks.next() {
+        plan.wanted().iter().enumerate().map(|(at, it)| (it.branch.clone(), plan.entry_type(at))).collect();
+    let printer = Printer { stream: data.stream_names()[0].to_owned(), branches };
+    let print = |(): &mut (), block: &mut Block| {
         let arrays: Vec<_> =
-            readers.iter_mut().map(|reader| reader.read(block.clone())).collect::<Result<_, _>>()?;
-        blocks.measured(arrays.iter().map(Array::bytes).sum());
-        let printer = printer.clone();
-        printing.push_back(pool.spawn(move || printer.print(block, &arrays)));
-        printing.drain(..printing.len().saturating_sub(2 * pool.threads())).try_for_each(write)?;
-    }
-    printing.into_iter().try_for_each(write)
+            (0..printer.branches.len()).map(|at| block.read(at)).collect::<Result<_, _>>()?;
+        Ok(printer.print(block.positions(), &arrays).map_err(|error| error.at(data.place()))?)
+    };
+    plan.map(entries, || Ok(()), print, |text| Ok(std::io::stdout().write_all(&text)?))
 }
 
 struct Printer {

@@ -1,14 +1,16 @@
 //! `roo ls`.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use hdf5_back::{Layout, Options, Pool};
+use hdf5_back::{Layout, Options, Pool, Series};
 use indicatif::DecimalBytes;
 use roo_store::EventFile;
-use roo_store::{Branch, JobRecord, Stream};
+use roo_store::{Birth, Branch, JobRecord, Shard, Stream};
+use roo_utils::Rounded;
 use serde::Serialize;
 
 use crate::tables::Tables;
@@ -26,7 +28,8 @@ pub struct Arguments {
     json: bool,
 }
 
-/// Jobs and characters of a type that the plain listing shows.
+/// Births, jobs and characters of a type that the plain listing shows.
+const SHOWN_BIRTHS: usize = 5;
 const SHOWN_JOBS: usize = 10;
 const SHOWN_TYPE: usize = 160;
 
@@ -37,6 +40,7 @@ struct Listing {
     bytes: u64,
     streams: Vec<StreamListing>,
     run_records: Vec<String>,
+    shards: Vec<Shard>,
     history: Vec<JobRecord>,
 }
 
@@ -47,7 +51,15 @@ struct StreamListing {
     bytes: u64,
     sync: Vec<String>,
     runs: Vec<u64>,
+    births: Vec<BirthListing>,
     branches: Vec<BranchListing>,
+}
+
+#[derive(Serialize)]
+struct BirthListing {
+    id: String,
+    place: String,
+    events: u64,
 }
 
 #[derive(Serialize)]
@@ -60,6 +72,8 @@ struct BranchListing {
     split: bool,
     entries: u64,
     present: u64,
+    /// The bits of mantissa that each rounded field keeps.
+    bits: Rounded,
     bytes: u64,
     refers_to: Vec<String>,
 }
@@ -76,6 +90,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         bytes: arguments.file.metadata()?.len(),
         streams: file.streams()?.iter().map(list_stream).collect::<Result<_>>()?,
         run_records: file.run_record_names().to_vec(),
+        shards: file.shards().to_vec(),
         history: file.history()?,
     };
     let mut out = std::io::BufWriter::new(std::io::stdout().lock());
@@ -88,7 +103,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 }
 
 fn sorted_once<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
-    items.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    items.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 fn list_stream(stream: &Stream) -> Result<StreamListing> {
@@ -98,22 +113,41 @@ fn list_stream(stream: &Stream) -> Result<StreamListing> {
         entries: stream.entries(),
         bytes: branches.iter().map(|branch| branch.bytes).sum(),
         sync: stream.sync_names().to_vec(),
-        runs: sorted_once(stream.runs().iter().filter_map(|span| span.run)),
+        runs: runs(stream)?,
+        births: stream.identities().births().iter().map(|birth| list_birth(stream, birth)).collect(),
         branches,
     })
 }
 
+fn runs(stream: &Stream) -> Result<Vec<u64>> {
+    let (mut reader, mut runs, mut entry) = (stream.run_reader()?, BTreeSet::new(), 0);
+    while entry < stream.entries() {
+        let (entries, run) = reader.at(entry)?;
+        runs.extend(run);
+        entry = entries.end;
+    }
+    Ok(runs.into_iter().collect())
+}
+
+fn list_birth(stream: &Stream, birth: &Birth) -> BirthListing {
+    BirthListing {
+        id: birth.id().to_string(),
+        place: birth.place().to_owned(),
+        events: stream.identities().count(birth),
+    }
+}
+
 fn list_branch(branch: &Branch) -> Result<BranchListing> {
-    let series = branch.series();
     Ok(BranchListing {
         name: branch.name().to_owned(),
         class: branch.class().map(|class| class.id.name.to_string()),
         version: branch.class().map(|class| class.id.version),
-        ty: series.ty().to_string(),
-        split: series.layout() == Layout::Columns,
-        entries: series.entries(),
-        present: series.present(),
-        bytes: series.group().stored_bytes()?,
+        ty: branch.ty().to_string(),
+        split: branch.outline().layout == Layout::Columns,
+        entries: branch.entries(),
+        present: branch.series().map_or(branch.entries(), Series::present),
+        bits: branch.class().map(|class| class.bits.clone()).unwrap_or_default(),
+        bytes: branch.stored_bytes()?,
         refers_to: sorted_once(
             branch
                 .spans()
@@ -145,6 +179,13 @@ fn print(listing: &Listing, out: &mut impl Write) -> Result<()> {
             stream.entries,
             DecimalBytes(stream.bytes)
         )?;
+        let births: Vec<_> = stream.births.iter().filter(|birth| birth.events > 0).collect();
+        for BirthListing { id, place, events } in births.iter().take(SHOWN_BIRTHS) {
+            writeln!(out, "  {events} born in {place} ({})", &id[id.len() - 8..])?;
+        }
+        if let Some(hidden @ 1..) = births.len().checked_sub(SHOWN_BIRTHS) {
+            writeln!(out, "  and in {hidden} more places, which --json shows")?;
+        }
         let width = stream.branches.iter().map(|branch| branch.name.chars().count()).max().unwrap_or(0);
         let mut largest_first: Vec<_> = stream.branches.iter().collect();
         largest_first.sort_by_key(|branch| Reverse(branch.bytes));
@@ -161,6 +202,12 @@ fn print(listing: &Listing, out: &mut impl Write) -> Result<()> {
     }
     if !listing.run_records.is_empty() {
         writeln!(out, "\nrun records: {}", listing.run_records.join(", "))?;
+    }
+    for shards in listing.shards.chunk_by(|one, next| (one.job, one.count) == (next.job, next.count)) {
+        match shards {
+            [only] => writeln!(out, "\nit holds {only} of a job")?,
+            _ => writeln!(out, "\nit holds {} of the {} shards of a job", shards.len(), shards[0].count)?,
+        }
     }
     writeln!(out, "\nhistory:")?;
     let hidden = listing.history.len().saturating_sub(SHOWN_JOBS);
@@ -182,6 +229,10 @@ fn describe(stream: &StreamListing, branch: &BranchListing) -> String {
         branch.class.as_ref().zip(branch.version).map(|(class, version)| format!("{class}_{version:03}")),
         stream.sync.contains(&branch.name).then(|| "sync".to_owned()),
         (!branch.split).then(|| "unsplit".to_owned()),
+        (!branch.bits.is_empty()).then(|| {
+            Vec::from_iter(branch.bits.iter().map(|(field, bits)| format!("{field} in {bits} bits")))
+                .join(", ")
+        }),
         (branch.present < branch.entries).then(|| format!("absent from {}", branch.entries - branch.present)),
         (!branch.refers_to.is_empty()).then(|| format!("refers to {}", branch.refers_to.join(" and "))),
         Some(cut.unwrap_or(branch.ty.clone())),

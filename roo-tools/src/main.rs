@@ -9,26 +9,25 @@
 //! `roo --help` lists the subcommands. Each is a module with its `Arguments` and a `run`.
 
 mod blocks;
-mod combine;
 mod completions;
 mod dump;
 mod hist;
 mod import;
 mod ls;
 mod merge;
-mod pattern;
 mod query;
+mod reading;
 mod skim;
 mod submit;
 mod tables;
 mod verify;
 
 use std::io::{ErrorKind, Write};
-use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use clap::Parser;
-use hdf5_back::{Options, Pool};
+
+use reading::Threads;
 
 // The system's allocator hands each large buffer back to the kernel, and faulting it in again slows an import.
 #[global_allocator]
@@ -52,21 +51,6 @@ enum Command {
     SubmitStep(submit::step::Arguments),
     #[command(hide = true)]
     SubmitLocal(submit::local::Arguments),
-}
-
-/// The option of every command that reads or writes in bulk.
-#[derive(clap::Args)]
-struct Threads {
-    /// Threads that work [default: the cores available]
-    #[arg(long, value_name = "N")]
-    threads: Option<NonZeroUsize>,
-}
-
-impl Threads {
-    fn options(&self) -> Options {
-        let pool = self.threads.map_or_else(Pool::default, |threads| Pool::new(threads.get()));
-        Options { pool, compression: Default::default(), replace: false }
-    }
 }
 
 fn main() -> ExitCode {

@@ -4,10 +4,12 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use arbitrary::Unstructured;
-use hdf5_back::expr::Expr;
 use hdf5_back::{Field, Layout, Result, Scalar, Storage, Type};
 use roo_scribes::EventFile;
-use roo_scribes::store::{BranchClass, Joined, Lineage, NewBranch, NewEventFile, Records, Shape};
+use roo_scribes::store::{
+    Branch, BranchClass, Duplicates, Merge, NewBranch, NewEventFile, Output, Reading, Records, Shape, Skim,
+    merge, skim, verify,
+};
 use roo_utils::{ClassId, Origin};
 use serde_json::{Value, json};
 
@@ -75,32 +77,18 @@ fn edit(value: &mut Value, input: &mut Unstructured) {
     }
 }
 
-/// Does what the tools do: reads, selects and merges.
+/// Does what the tools do: reads, skims, verifies and merges.
 fn use_file(path: &Path) -> Result<()> {
-    let (file, mut records) = (EventFile::open(path, &options())?, Records::default());
-    records.add(&file).ok();
-    for source in file.streams()? {
-        let branches = source.branches()?;
-        branches.iter().for_each(|branch| drop(read(branch.series())));
-        Joined::new(vec![source.clone()])
-            .select(&Expr::parse("len(split) < 9")?)
-            .map(|mut it| it.next())
-            .ok();
-
-        let mut merged = NewEventFile::create(path.with_extension("merged"), &options())?;
-        let (mut stream, mut outputs) = (merged.create_stream(source.name())?, Vec::new());
-        for branch in &branches {
-            let (ty, layout) = (branch.series().ty().clone(), branch.series().layout());
-            outputs.push(stream.create_branch(
-                branch.name(),
-                ty,
-                Storage { layout, chunk_bytes: None },
-                None,
-            )?);
-        }
-        (0..2).try_for_each(|_| stream.append(&source, &mut outputs))?;
+    let reading = Reading { options: options(), duplicates: Duplicates::Drop, ..Reading::default() };
+    let output = Output { replace: true, ..Output::new(path.with_extension("out")) };
+    for stream in EventFile::open(path, &options())?.streams()? {
+        stream.branches()?.iter().filter_map(Branch::series).for_each(|series| drop(read(series)));
     }
-    Ok(())
+    let mut wanted = Skim::default();
+    wanted.selection.condition = Some("len(split) < 9".into());
+    skim([path], &reading, &wanted, &output).ok();
+    verify([path], &reading, |_| ())?;
+    merge([path, path], &Reading { duplicates: Duplicates::Keep, ..reading }, &Merge::default(), &output)
 }
 
 fn write(path: &Path) -> Result<()> {
@@ -122,7 +110,7 @@ fn write(path: &Path) -> Result<()> {
     let branches = [branch("split", Layout::Columns)?, branch("rows", Layout::Rows)?];
     stream.add_sync("rows");
     (7..9).for_each(|run| stream.add_entries(2, Some(run)));
-    stream.finish(branches, Lineage::unique())?;
+    stream.finish(branches)?;
     let mut records = Records::default();
     records.put(7, "luminosity", &1.5)?;
     file.seal(&records)?.publish()

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use hdf5_back::{Overwritten, Task};
-use roo_scribes::{ConversionManager, EventFile, Options, Wanted};
+use roo_scribes::{ConversionManager, EventFile, Options};
 use roo_store::{KeyReader, Stream};
 
 use super::NewEventList;
@@ -94,7 +94,7 @@ impl EventInput {
         let (mut spans, mut total) = (Vec::new(), 0);
         for at in 0..self.waiting.len() {
             ensure!(!self.stop.load(Relaxed), "stopped before the first event");
-            let (_, streams) = self.opener(&self.waiting[at].files, Vec::new())()?;
+            let (_, streams) = self.opener(&self.waiting[at].files)()?;
             let mut entries = self.selector.select(&streams)?;
             let count = match entries.size_hint() {
                 (least, Some(most)) if least == most => least as u64,
@@ -156,8 +156,7 @@ impl EventInput {
         self.open = None;
         manager.close_input();
         let Some(Collection { files, share }) = self.waiting.pop_front() else { return Ok(false) };
-        let (files, streams) =
-            self.next.pop_front().map_or_else(|| self.opener(&files, Vec::new())(), Task::wait)?;
+        let (files, streams) = self.next.pop_front().map_or_else(|| self.opener(&files)(), Task::wait)?;
         files.iter().try_for_each(|file| manager.inherit_records(file))?;
         let mut entries = self.selector.select(&streams)?;
         entries.by_ref().take(share.start as usize).try_for_each(|entry| entry.map(drop))?;
@@ -169,13 +168,13 @@ impl EventInput {
             keys: None,
         });
         for next in self.waiting.iter().take(OPENED_AHEAD).skip(self.next.len()) {
-            self.next.push_back(self.options.pool.spawn(self.opener(&next.files, manager.wanted())));
+            self.next.push_back(self.options.pool.spawn(self.opener(&next.files)));
         }
         manager.open_input(streams)?;
         Ok(true)
     }
 
-    fn opener(&self, paths: &[PathBuf], wanted: Vec<Wanted>) -> impl FnOnce() -> Result<Opened> + use<> {
+    fn opener(&self, paths: &[PathBuf]) -> impl FnOnce() -> Result<Opened> + use<> {
         let (names, paths, options) = (self.stream_names.clone(), paths.to_vec(), self.options.clone());
         move || {
             let (mut files, mut streams, mut places) = (Vec::new(), Vec::new(), HashMap::new());
@@ -186,7 +185,6 @@ impl EventInput {
                 }
                 streams.push(files[at].stream(name)?);
             }
-            wanted.iter().for_each(|branch| branch.open_ahead(&mut streams));
             Ok((files, streams))
         }
     }

@@ -114,7 +114,7 @@ fn single_objects_that_are_read_ahead_keep_their_entries_and_references() -> Res
 
 /// All streams have as many events, which lie on both sides of the end of a block of stamps.
 #[test]
-fn only_streams_of_the_same_events_share_a_lineage() -> Result<()> {
+fn only_streams_of_the_same_events_have_equal_identities() -> Result<()> {
     let (store, mut manager, mut event) = (Store::new(), ConversionManager::default(), Event::default());
     let choices =
         [[0, 1, 2, 3], [0, 1, 2, 3], [1, 2, 3, 4], [0, 1, 3, 4], [0, 2, 3, 4], [0, 1, 1, 3], [0, 1, 3, 3]];
@@ -133,7 +133,8 @@ fn only_streams_of_the_same_events_share_a_lineage() -> Result<()> {
     }
     manager.close()?;
     let streams = EventFile::open(store.path(), &store.options)?.streams()?;
-    let first_alike = |at: usize| streams.iter().position(|other| other.lineage() == streams[at].lineage());
+    let first_alike =
+        |at: usize| streams.iter().position(|other| other.identities() == streams[at].identities());
     assert_eq!(Vec::from_iter((0..choices.len()).filter_map(first_alike)), [0, 0, 2, 3, 4, 5, 6]);
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use expect_test::{Expect, expect};
 use hdf5_back::{Storage, Type};
-use roo_scribes::store::{BranchClass, Lineage, NewEventFile, Records, Shape};
+use roo_scribes::store::{BranchClass, NewEventFile, Records, Shape};
 use roo_scribes::{ClonesScribe, DefScribe, ListView, Placement, Result, View};
 use roo_scribes_test::{ChkClass, ChkId};
 use roo_utils::{ClassId, RooRef};
@@ -26,7 +26,7 @@ fn error_on_old_file(version: u32, fields: Type) -> String {
     let mut stream = file.create_stream("S").unwrap();
     let class = BranchClass { id: ClassId::new("ChkClassR", version), shape: Shape::List, bits: [].into() };
     let branch = stream.create_branch("list", Type::list(fields), Storage::default(), Some(class)).unwrap();
-    stream.finish([branch], Lineage::unique()).unwrap();
+    stream.finish([branch]).unwrap();
     file.seal(&Records::default()).unwrap().publish().unwrap();
     store.message(store.read(ClonesScribe::<ChkClass>::new(at("list")), links))
 }
@@ -68,7 +68,7 @@ fn writer_picks_its_version_and_layout_and_defaults_to_the_newest() -> Result<()
         store.write(kind.maker()(placement.clone()), 1, |event| put_ring(event, 1, 2))?;
         let branch = store.branch("list")?;
         assert_eq!(branch.class().unwrap().id.version, placement.version.unwrap_or(2));
-        assert_eq!(branch.series().layout() == hdf5_back::Layout::Columns, placement.split);
+        assert_eq!(branch.outline().layout == hdf5_back::Layout::Columns, placement.split);
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use hdf5_back::{ArrayReader, Context};
+use hdf5_back::Context;
 use roo_utils::{Class, Registry, Reuse};
 
 use super::span::CurrentSpan;
@@ -17,7 +17,7 @@ const AHEAD: u64 = 64;
 pub(super) struct ClassInput<T> {
     collection: Handle<T>,
     branch: Branch,
-    reader: ArrayReader,
+    reader: roo_store::BranchReader,
     shape: Shape,
     conversion: Conversion<T>,
     registry: Registry,
@@ -34,7 +34,7 @@ impl<T: 'static> ClassInput<T> {
         let (class, shape) = find_class::<T>(&branch, wanted).at(|| branch.place())?;
         Ok(Self {
             collection: Handle::new(key, shape != Shape::Single),
-            reader: branch.reader()?,
+            reader: branch.reader(branch.ty())?,
             branch,
             shape,
             conversion: Conversion::new(class, shape, reuse),
@@ -65,7 +65,7 @@ fn find_class<T: 'static>(branch: &Branch, wanted: Shape) -> Result<(&'static Cl
         (Shape::Single, _) => return mismatch("it holds single objects, but is read as lists"),
         (_, Shape::Single) => return mismatch("it holds lists, but is read as single objects"),
     };
-    match branch.series().ty().check_same(&shape.entry_type(class.schema()?)) {
+    match branch.ty().check_same(&shape.entry_type(class.schema()?)) {
         Ok(()) => Ok((class, *shape)),
         Err(difference) => mismatch(&format!(
             "{id} was edited after this file was written ({difference}); restore it, and add a new version"

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use hdf5_back::{ArrayReader, Context, Type};
+use hdf5_back::{Context, Type};
 use serde::de::DeserializeOwned;
 
 use super::span::CurrentSpan;
@@ -34,7 +34,7 @@ impl<V: DeserializeOwned + 'static, const LIST: bool> Scribe for ViewScribe<V, L
 
     fn open_input(&self, branch: Branch) -> Result<Box<dyn BranchInput>> {
         let view = Type::of_view::<V>().at(|| branch.place())?;
-        let reader = branch.series().reader(&if LIST { Type::list(view) } else { view })?;
+        let reader = branch.reader(&if LIST { Type::list(view) } else { view })?;
         Ok(Box::new(ViewInput::<V, LIST> {
             collection: Handle::new(&self.0.key, LIST),
             branch,
@@ -56,7 +56,7 @@ impl<V: DeserializeOwned + 'static, const LIST: bool> Scribe for ViewScribe<V, L
 struct ViewInput<V, const LIST: bool> {
     collection: Handle<V>,
     branch: Branch,
-    reader: ArrayReader,
+    reader: roo_store::BranchReader,
     span: Option<CurrentSpan>,
 }
 

@@ -41,7 +41,7 @@ impl Source {
         let file = EventFile::open(file, &options)?;
         let leading = file.stream(name)?;
         let branches = leading.branches()?;
-        let offered = || branches.iter().map(|branch| (branch.name(), branch.series().ty()));
+        let offered = || branches.iter().map(|branch| (branch.name(), branch.ty()));
         let column = column.bind_numbers(offered()).at(|| leading.place())?;
         let mut streams = vec![leading];
         // Other streams may have branches of the same names, so they are offered only if this one will not do.
@@ -74,7 +74,7 @@ impl Source {
         take: &mut impl FnMut(f64),
     ) -> Result<()> {
         let (stream, input) = (&streams[0], self.column.input());
-        let mut reader = stream.branch(&input.name)?.series().reader(&input.view)?;
+        let mut reader = stream.branch(&input.name)?.series().expect("it is stored").reader(&input.view)?;
         let select = |condition| Joined::new(streams.to_vec()).select(condition).map(Iterator::peekable);
         let mut selection = self.condition.as_ref().map(select).transpose()?;
         let bar = progress_bar(stream.entries()).with_message(purpose);

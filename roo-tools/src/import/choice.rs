@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use hdf5_back::Error;
 
 use super::plan::Plan;
-use crate::pattern::Pattern;
+use roo_store::Pattern;
 
 const DEFAULT_SYNC: [&str; 3] = ["run", "luminosityBlock", "event"];
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 use anyhow::{Result, bail};
 use hdf5_back::{Array, Pool, Storage};
 use indicatif::ProgressBar;
-use roo_store::{Lineage, NewBranch, NewEventFile, NewStream};
+use roo_store::{NewBranch, NewEventFile, NewStream};
 use roo_utils::Origin;
 
 use super::collections::has_lengths;
@@ -38,6 +38,12 @@ pub fn copy(plan: &Plan, file: &mut NewEventFile, pool: &Pool, progress: &Progre
         ahead.pop_front().expect("there is a task for each source and range").wait()
     };
 
+    let birth = roo_store::Birth::new(&plan.place, 0);
+    let add = |stream: &mut NewStream, count, run| {
+        let mut events = roo_store::Events::default();
+        events.extend(&birth, stream.entries()..stream.entries() + count, run);
+        stream.add_events(&events)
+    };
     for entries in &ranges {
         for (output, branches) in plan.outputs.iter().zip(&mut branches) {
             let arrays = output.sources.iter().map(|_| next()).collect::<Result<_, _>>()?;
@@ -45,18 +51,18 @@ pub fn copy(plan: &Plan, file: &mut NewEventFile, pool: &Pool, progress: &Progre
             branches.iter_mut().try_for_each(|(_, branch)| branch.writer().append(&array))?;
             if is_run(output) {
                 for run in convert::integers(&array) {
-                    streams.iter_mut().for_each(|stream| stream.add_entries(1, run.try_into().ok()));
+                    streams.iter_mut().try_for_each(|stream| add(stream, 1, run.try_into().ok()))?;
                 }
             }
         }
         // Without a run, the entries are still to be counted.
-        streams.iter_mut().for_each(|stream| stream.add_entries(entries.end - stream.entries(), None));
+        streams.iter_mut().try_for_each(|stream| add(stream, entries.end - stream.entries(), None))?;
         progress.set_position(entries.end);
     }
 
-    let (lineage, mut branches) = (Lineage::unique(), branches.into_iter().flatten().collect::<Vec<_>>());
+    let mut branches: Vec<_> = branches.into_iter().flatten().collect();
     for (at, stream) in streams.into_iter().enumerate() {
-        stream.finish(branches.extract_if(.., |(of, _)| *of == at).map(|(_, branch)| branch), lineage)?;
+        stream.finish(branches.extract_if(.., |(of, _)| *of == at).map(|(_, branch)| branch))?;
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use hdf5_back::{Array, ArrayReader, Layout, Options, Scalar, Storage, Type};
 use roo_scribes::EventFile;
-use roo_scribes::store::{Lineage, NewEventFile, Records};
+use roo_scribes::store::{NewEventFile, Records};
 use roo_utils::Origin;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -69,7 +69,7 @@ impl Sample {
 
     fn reader(&self, path: &Path) -> ArrayReader {
         let stream = EventFile::open(path, &Options::default()).unwrap().stream(self.stream).unwrap();
-        stream.branch("b").unwrap().series().reader(&self.ty).unwrap()
+        stream.branch("b").unwrap().series().unwrap().reader(&self.ty).unwrap()
     }
 
     /// Reads every entry in order, and then single ones at random: anywhere, and among the last `tail`.
@@ -102,7 +102,7 @@ fn write(path: &Path, streams: &[(&Sample, Range<u64>)]) {
             .blocks(numbers.clone())
             .for_each(|block| branch.writer().append(&(sample.values)(block)).unwrap());
         stream.add_entries(numbers.end - numbers.start, Some(7));
-        stream.finish([branch], Lineage::unique()).unwrap();
+        stream.finish([branch]).unwrap();
     }
     file.seal(&Records::default()).unwrap().publish().unwrap();
 }

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use hdf5_back::Options;
 use roo_scribes::EventFile;
-use roo_scribes::store::{RunSpan, Stream};
+use roo_scribes::store::Stream;
 use serde_json::{Value, json};
 
 use crate::peers::{required, stdout};
@@ -134,10 +134,13 @@ fn streams_of_one_tree_are_in_step_and_know_their_runs() {
     let imported = import(NAMES, "--tree Events --stream Muons=Muon").unwrap();
     let file = imported.file();
     let [rest, muons] = &file.streams().unwrap()[..] else { panic!("{:?}", imported.outline()) };
-    assert_eq!(rest.lineage(), muons.lineage());
+    assert_eq!(rest.identities(), muons.identities());
     for stream in [rest, muons] {
         assert_eq!(stream.sync_names(), ["run", "event"]);
-        assert_eq!(stream.runs(), [RunSpan { from: 0, run: Some(7) }, RunSpan { from: 4, run: Some(8) }]);
+        assert_eq!(
+            [0, 3, 4].map(|entry| stream.run_reader().unwrap().at(entry).unwrap().1),
+            [7, 7, 8].map(Some)
+        );
     }
     assert_eq!(file.history().unwrap()[0].inputs, [NAMES]);
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 
 use hdf5_back::{Compression, Layout, NewFile, Options, Storage, Type, Uuid, Writer};
-use roo_scribes::store::{Lineage, NewBranch, NewEventFile, NewStream, Records};
+use roo_scribes::store::{NewBranch, NewEventFile, NewStream, Records};
 use roo_utils::Origin;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -130,7 +130,7 @@ impl Kinds {
         });
         let values = self.branches.len() * usize::from(self.entries);
         self.stream.add_entries(self.entries.into(), None);
-        self.stream.finish(self.branches, Lineage::unique()).unwrap();
+        self.stream.finish(self.branches).unwrap();
         values
     }
 }

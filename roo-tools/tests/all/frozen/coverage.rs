@@ -71,11 +71,11 @@ fn branches() -> Vec<Branch> {
 fn each_layout_has_every_type_in_every_compression_and_every_shape_of_branch() {
     let branches = branches();
     for layout in variants::<Layout>() {
-        let branches = Vec::from_iter(branches.iter().filter(|it| variant(&it.series().layout()) == layout));
+        let branches = Vec::from_iter(branches.iter().filter(|it| variant(&it.outline().layout) == layout));
         let shapes = branches.iter().filter_map(|it| it.class()).map(|class| variant(&class.shape));
         assert_eq!(Names::from_iter(shapes), variants::<Shape>(), "{layout}");
         for compression in compressions() {
-            let series = branches.iter().map(|it| it.series());
+            let series = branches.iter().filter_map(|it| it.series());
             let series = Vec::from_iter(series.filter(|it| it.compression().unwrap() == Some(compression)));
             let found = Names::from_iter(series.iter().flat_map(|it| kinds(it.ty())));
             assert_eq!(found, all_kinds(), "{layout}, {compression}");

@@ -51,7 +51,7 @@ fn references_of_format_1_merge_with_todays() {
         folder.ok(&format!("merge old-{stream} links-{stream}.h5 -o both-{stream}"));
     }
     let list = open(&folder.path("both-aod")).stream("AOD").unwrap().branch("list").unwrap();
-    assert_eq!(list.series().ty().to_string(), "[{number: u32, next: ref}]");
+    assert_eq!(list.ty().to_string(), "[{number: u32, next: ref}]");
     assert_eq!(folder.ok("dump both-aod").matches(r#""next":{"collection":0,"index":1}"#).count(), 12);
 }
 

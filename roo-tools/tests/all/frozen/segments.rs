@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use hdf5_back::{Options, Storage};
-use roo_scribes::store::{Lineage, NewEventFile};
+use roo_scribes::store::NewEventFile;
 
 use super::{Folder, close, open, open_hdf5, read_branch, write_branch};
 
@@ -19,7 +19,7 @@ pub fn write(folder: &Folder) {
         let mut stream = file.create_stream("Bulk").unwrap();
         let branch = write_branch(&mut stream, "digits", Storage::default(), &[entry(len)]);
         stream.add_entries(1, None);
-        stream.finish([branch], Lineage::unique()).unwrap();
+        stream.finish([branch]).unwrap();
         close(file);
     }
     folder.ok("merge before large after -o segments.h5");

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use hdf5_back::{Compression, Layout, Options, Storage};
-use roo_scribes::store::{Lineage, NewEventFile};
+use roo_scribes::store::NewEventFile;
 
 use super::values::{ENTRIES, Everything, Shape, everything, few, shape};
 use super::{Folder, close, open, open_hdf5, read_branch, write_branch};
@@ -57,7 +57,7 @@ pub fn write(folder: &Folder) {
                 write_branch(&mut stream, "long", Storage { layout, chunk_bytes: Some(2048) }, &long()),
             ];
             stream.add_entries(ENTRIES.into(), None);
-            stream.finish(branches, Lineage::unique()).unwrap();
+            stream.finish(branches).unwrap();
         }
         close(file);
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use hdf5_back::{Compression, Options, Storage};
-use roo_scribes::store::{Lineage, NewEventFile};
+use roo_scribes::store::NewEventFile;
 
 use super::{Folder, close, open, open_hdf5, read_branch, write_branch};
 
@@ -16,7 +16,7 @@ pub fn write(folder: &Folder) {
     let storage = Storage { chunk_bytes: Some(8), ..Storage::default() };
     let branch = write_branch(&mut stream, "counts", storage, &VALUES.map(Some));
     stream.add_entries(VALUES.len() as u64, None);
-    stream.finish([branch], Lineage::unique()).unwrap();
+    stream.finish([branch]).unwrap();
     close(file);
 }
 

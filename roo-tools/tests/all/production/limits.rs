@@ -7,7 +7,7 @@ use std::process::Command;
 use hdf5_back::{Array, Layout, Options, Storage, Type};
 use roo_fuzz::claims::{Claim, DESCRIBED, STORED, assert_refuses, capped};
 use roo_fuzz::forge;
-use roo_scribes::store::{Lineage, NewEventFile, Records};
+use roo_scribes::store::{NewEventFile, Records};
 use roo_utils::Origin;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -38,7 +38,7 @@ fn write<T: Serialize + DeserializeOwned>(path: &Path, layout: Layout, values: &
     branch.set_origins(&Origin::new("list"), &[]);
     branch.writer().append(&array).unwrap();
     stream.add_entries(values.len() as u64, Some(7));
-    stream.finish([branch], Lineage::unique()).unwrap();
+    stream.finish([branch]).unwrap();
     file.seal(&Records::default()).unwrap().publish().unwrap();
 }
 

@@ -118,7 +118,7 @@ fn streams_that_are_merged_apart_stay_in_step() {
     folder.ok("merge b-Truth c-Truth -o bc-Truth");
     folder.ok("merge a-Truth bc-Truth -o all-Truth");
     let [tag, aod, truth] =
-        STREAMS.map(|name| folder.open(&format!("all-{name}")).stream(name).unwrap().lineage());
+        STREAMS.map(|name| folder.open(&format!("all-{name}")).stream(name).unwrap().identities().clone());
     assert!(tag == aod && aod == truth);
     assert_eq!(folder.read("all-*"), ["a-*", "b-*", "c-*"].map(|name| folder.read(name)).concat());
 }

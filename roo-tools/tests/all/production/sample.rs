@@ -1,7 +1,7 @@
 //! Events with a reference from one stream into another, an unsplit branch, and a branch that is at times absent.
 
 use hdf5_back::{Storage, Type};
-use roo_scribes::store::{BranchClass, Lineage, NewEventFile, Records, Shape};
+use roo_scribes::store::{BranchClass, NewEventFile, Records, Shape};
 use roo_scribes::{
     ClonesScribe, ConversionManager, DefScribe, Event, EventFile, Options, Placement, SyncScribe, Target,
 };
@@ -182,7 +182,7 @@ impl Folder {
         array.push_all(values).unwrap();
         branch.writer().append(&array).unwrap();
         stream.add_entries(values.len() as u64, None);
-        stream.finish([branch], Lineage::unique()).unwrap();
+        stream.finish([branch]).unwrap();
         file.seal(&Records::default()).unwrap().publish().unwrap();
     }
 }

@@ -1,0 +1,60 @@
+//! `roo skim`.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use roo_store::{Choice, Pattern, Reading, Selection, Skim, Skimmed};
+
+use crate::reading::{DataOptions, Files, parse_range};
+
+const EXAMPLES: &str = "\
+Examples:
+  roo skim run1-aod.h5 -o busy.h5 --where 'len(tracks) > 30'
+  roo skim run*-tag.h5 run*-aod.h5 -o leptons.h5 --where 'tag.n_leptons >= 2' --drop clusters
+  roo skim nano.h5 -o muons.h5 --where 'nMuon > 0' --keep 'Muon_*' run event
+
+Inputs with the same streams follow each other. Inputs with different streams are the same events, side by side.
+The first stream gives the events. Bookkeeping, such as NanoAOD's Runs, is carried whole.";
+
+/// Copies the events that pass a condition, with some or all of their branches
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(flatten)]
+    files: Files,
+    /// The condition, on columns named as `branch` or `branch.field`
+    #[arg(long = "where", value_name = "EXPR", allow_hyphen_values = true)]
+    #[arg(required_unless_present_any = ["keep", "drop", "streams", "entries", "pair"])]
+    condition: Option<String>,
+    /// Only the events from A up to, but without, B; either may be left out
+    #[arg(long, value_name = "A:B", value_parser = parse_range)]
+    entries: Option<Range<u64>>,
+    /// Keep only these: BRANCH, STREAM or STREAM/BRANCH, where * and ? are wildcards. Sync branches always stay
+    #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
+    keep: Vec<Pattern>,
+    /// Leave these out, even if --keep names them
+    #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
+    drop: Vec<Pattern>,
+    /// Read only these streams of the events, of which the first leads [default: all]
+    #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
+    streams: Vec<String>,
+    #[command(flatten)]
+    data: DataOptions,
+}
+
+pub fn run(Arguments { files, condition, entries, keep, drop, streams, data }: &Arguments) -> Result<()> {
+    let skim = Skim {
+        selection: Selection { condition: condition.clone(), entries: entries.clone() },
+        choice: Choice { keep: keep.clone(), drop: drop.clone() },
+    };
+    let reading = Reading { streams: streams.clone(), ..data.reading() };
+    let Skimmed { selected, events, bookkeeping } =
+        roo_store::skim(&files.inputs, &reading, &skim, &files.output())?;
+    let carried = if bookkeeping.is_empty() {
+        String::new()
+    } else {
+        format!(", and all of {}", bookkeeping.join(" and "))
+    };
+    log::info!("{}: {selected} of {events} events{carried}", files.output.display());
+    Ok(())
+}
