@@ -19,6 +19,8 @@
 //! ```
 
 mod array;
+#[cfg(feature = "arrow")]
+pub mod arrow;
 #[allow(unsafe_code)]
 mod buffer;
 mod compare;
@@ -27,6 +29,7 @@ pub mod expr;
 mod histogram;
 mod join;
 pub mod json;
+mod plain;
 mod reference;
 mod split;
 mod take;

@@ -2,4 +2,5 @@
 
 mod expr;
 mod histogram;
+mod plain;
 mod split;
