@@ -63,12 +63,19 @@ fn dump_stream(data: &DataSet, names: &[&String], entries: Range<u64>) -> Result
     let names = HashSet::<_>::from_iter(names.iter().map(|name| name.as_str()));
     let wanted = data.columns()?.iter().filter(|column| names.contains(column.name())).map(Wanted::from);
     let plan = data.plan(wanted.collect(), BlockSize { bytes: BLOCK_BYTES, events: 8192 })?;
-    let branches =
-        plan.wanted().iter().enumerate().map(|(at, it)| (it.branch.clone(), plan.entry_type(at))).collect();
+    // A branch of options is spelled alike in every file, whether or not it is ever absent.
+    let is_optional = |at: usize| matches!(plan.entry_type(at), Type::Option(_));
+    let branches = plan.wanted().iter().enumerate().map(|(at, Wanted { branch, view, .. })| {
+        (branch.clone(), if is_optional(at) { Type::Option(view.clone().into()) } else { view.clone() })
+    });
+    let branches: Vec<_> = branches.collect();
+    let masked: Vec<_> = (0..branches.len()).map(is_optional).collect();
     let printer = Printer { stream: data.stream_names()[0].to_owned(), branches };
     let print = |(): &mut (), block: &mut Block| {
-        let arrays: Vec<_> =
-            (0..printer.branches.len()).map(|at| block.read(at)).collect::<Result<_, _>>()?;
+        let read = |(at, &is_masked)| {
+            block.copy(at).map(|it| if is_masked { it.values.into_options() } else { it.values.array })
+        };
+        let arrays: Vec<_> = masked.iter().enumerate().map(read).collect::<Result<_, _>>()?;
         Ok(printer.print(block.positions(), &arrays).map_err(|error| error.at(data.place()))?)
     };
     plan.map(entries, || Ok(()), print, |text| Ok(std::io::stdout().write_all(&text)?))

@@ -63,6 +63,11 @@ pub const DESCRIBED: &[Claim] = &[
         error: ", stream AOD: its runs do not ascend",
     },
     Claim {
+        name: "identities",
+        forge: |path| set(path, "AOD", "stream", "/pieces/0/last", json!(u64::MAX)),
+        error: ", stream AOD: its identities do not fit",
+    },
+    Claim {
         name: "a span past the end",
         forge: |path| set(path, LIST, "branch", "/spans/0/from", json!(u64::MAX)),
         error: ", stream AOD, branch list: its spans do not ascend",
@@ -207,6 +212,13 @@ fn claim_type(path: &Path, ty: Value) {
 
 fn claim_entries(path: &Path, entries: u64) {
     set(path, "AOD", "stream", "/entries", entries.into());
+    set(
+        path,
+        "AOD",
+        "stream",
+        "/pieces",
+        json!([{"birth": 0, "entries": entries, "first": 0, "last": entries - 1}]),
+    );
     for branch in forge::description(path, "AOD", "stream")["branches"].as_array().unwrap() {
         for count in ["/entries", "/values"] {
             set(path, &format!("AOD/{}", branch.as_str().unwrap()), "schema", count, entries.into());

@@ -110,7 +110,7 @@ for whole, parts, path in [('ab', 'ab', 'AOD/tracks'), ('odd', 'xy', 'S/b')]:
 #[test]
 fn streams_that_are_merged_apart_stay_in_step() {
     let folder = Folder::new();
-    // The same event numbers, so that only the lineage can pair them.
+    // The same event numbers, so that only their identities can pair them.
     ["a-*", "b-*", "c-*"].iter().for_each(|name| folder.produce(name, 0..4));
     folder.ok("merge a-Tag b-Tag -o ab-Tag");
     folder.ok("merge ab-Tag c-Tag -o all-Tag");
@@ -146,7 +146,7 @@ fn the_same_events_twice_and_an_input_as_output_are_refused() {
     folder.ok("merge a b -o ab");
     let before = fs::read(folder.path("a")).unwrap();
     for (line, cause) in [
-        ("a b ./a -o out", "a and ./a are the same file"),
+        ("a b ./a -o out", "a and ./a hold the same events"),
         ("a b copy -o out", "a and copy hold the same events"),
         ("ab b -o out", "ab and b hold the same events"),
         ("a b -o link --force", "a: it is both an input and an output"),
@@ -175,13 +175,17 @@ fn inputs_that_differ_are_refused_by_their_difference() {
     folder.write_branch("wide", Some(1), &[vec![Hit { charge: 1f64 }]]);
     folder.write_branch("renamed", Some(1), &[vec![Renamed { energy: 1.0 }]]);
     folder.produce("all", 0..2);
-    folder.ok("skim all -o slim --drop note");
+    folder.write_branch("text", None, &["one".to_owned()]);
+    folder.write_branch("number", None, &[1u64]);
+    folder.write_branch("signed", None, &[-1i8]);
     for (inputs, cause) in [
-        ("v1 v2", "stream S: branch b: it is of class Hit_001 (list) in the first, but of class Hit_002"),
-        ("v1 wide", "branch b: field charge: it is f32 in the first, but f64 in the second"),
-        ("v1 renamed", "branch b: only the first has the field charge"),
-        ("slim all", "slim and all differ: stream AOD: only the second has the branch note"),
-        ("v1 all", "only the first has the stream S"),
+        ("v1 v2", "v1 and v2 differ in stream S, branch b: it is of class Hit_001 (list) in the first"),
+        ("v1 v2", "A job that has its loader reads both and writes the newest version: `talkto"),
+        ("v1 wide", "in both, but [{charge: f32}] in the first and [{charge: f64}] in the second"),
+        ("v1 renamed", "[{charge: f32}] in the first and [{energy: f32}] in the second"),
+        ("text number", "branch b: it is string in the first, but u64 in the second"),
+        ("number signed", "branch b: it is u64 in the first, but i8 in the second"),
+        ("v1 all", "v1 has the stream S, but all does not"),
     ] {
         folder.fails(&format!("merge {inputs} -o out"), &[cause]);
     }
@@ -217,7 +221,7 @@ fn cyclus_databases_merge_table_by_table() {
 
     folder.produce("events", 0..1);
     folder
-        .fails("merge one other -o out", &["table Trades: column What: it is string in the first, but f64"]);
+        .fails("merge one other -o out", &["table Trades, column What: it is string in the first, but f64"]);
     folder.fails("merge both two -o out", &["both hold the simulation 00000000-0000-0000-0000-000000000002"]);
     folder.fails("merge one events -o out", &["events: roo's files cannot be merged with Cyclus"]);
     folder.fails("merge events one -o out", &["one: not a roo event file"]);

@@ -69,14 +69,14 @@ fn branches_are_kept_or_dropped_but_sync_branches_stay() {
 }
 
 #[test]
-fn streams_out_of_step_pair_by_sync_value() {
+fn streams_out_of_step_pair_by_identity() {
     let folder = Folder::new();
     let keep = |stream: &str, event: u64| {
         if stream == "Tag" { event % 2 == 1 } else { event != 11 || stream != "AOD" }
     };
     folder.produce_with("a-*", 0..30, &Options::default(), keep);
     let said = folder.ok("skim a-Tag a-AOD a-Truth -o out --where third==2");
-    assert!(said.contains("a-AOD, stream AOD lacks 1 of the events"), "{said}");
+    assert!(said.contains("stream AOD lacks 1 of the events of a-Tag"), "{said}");
     assert_eq!(folder.read("out"), thirds(folder.read("a-*")));
     assert!(
         folder.ok("dump out AOD --entries 1:2").contains(r#"{"id":{"event":11},"tracks":null,"note":null}"#)
@@ -92,12 +92,15 @@ fn files_that_do_not_plainly_pair_are_refused() {
     folder.produce("twice-*", [1, 2, 2]);
     folder.produce("whole", 8..9);
     for (inputs, cause) in [
-        ("a-Tag c-Tag a-AOD", "there are 2 with Tag and 1 with AOD"),
-        ("a-Tag b-Tag b-AOD a-AOD", "b-AOD goes with a-Tag, but its history says b-Tag"),
-        ("a-Tag c-AOD", "have no event in common"),
-        ("a-Tag twice-AOD", "two events are {\"event\":2}"),
-        ("a-Tag whole", "neither follow each other nor lie side by side"),
-        ("a-Tag ./a-Tag", "the same file"),
+        ("a-Tag b-AOD", "cannot pair a-Tag, stream Tag with b-AOD, stream AOD: their events were not born"),
+        ("a-Tag c-Tag a-AOD b-AOD", "cannot pair c-Tag, stream Tag with b-AOD, stream AOD"),
+        ("a-Tag a-AOD c-AOD", "c-AOD, stream AOD: it has none of the events of stream Tag"),
+        ("a-Tag c-Tag b-AOD --pair sync", "there are 2 with Tag and 1 with AOD"),
+        ("a-Tag c-AOD --pair sync", "have no event in common"),
+        ("a-Tag twice-AOD --pair sync", "two events of stream AOD are {\"event\":2}"),
+        ("a-Tag twice-AOD --pair position", "they have 4 and 3 events"),
+        ("a-Tag whole --streams Truth", "a-Tag: no stream \"Truth\""),
+        ("a-Tag ./a-Tag", "hold the same events"),
     ] {
         folder.fails(&format!("skim {inputs} -o out --where true"), &[cause]);
     }

@@ -145,7 +145,7 @@ fn a_skim_is_in_step_with_its_parent() {
     folder.ok("skim b-Tag b-AOD -o skim --where third==2 --keep tracks");
     assert_eq!(
         folder.ok("verify a-Truth skim b-Truth"),
-        "note: skim, stream AOD pairs by sync value with 10 of the 30 events of b-Truth, stream Truth\nok: 3 files\n"
+        "note: skim, stream AOD pairs with 10 of the 30 events of b-Truth, stream Truth\nok: 3 files\n"
     );
 }
 
@@ -161,6 +161,7 @@ fn streams_out_of_step_are_reported() {
         "out of step: a-Tag, stream Tag has no partner in a-AOD, stream AOD for 1 of 3 events (first entry 2";
     folder.fails("verify a-Tag a-AOD", &[missing]);
     folder.fails("verify whole", &["out of step: whole, stream Tag", "2 problems"]);
-    folder.fails("verify a-Tag twice-AOD", &["a sync value occurs twice for 1 of 3 events"]);
-    folder.fails("verify a-Tag far-AOD", &["for 2 of 2 events"]);
+    folder.fails("verify a-Tag far-AOD", &["mixed: cannot pair far-AOD, stream AOD with a-Tag, stream Tag"]);
+    folder.fails("verify a-Tag twice-AOD --pair sync", &["out of step:", "two events of stream AOD are"]);
+    folder.fails("verify a-Tag far-AOD --pair sync", &["no event in common"]);
 }
