@@ -19,12 +19,24 @@ The first stream gives the events. Bookkeeping, such as NanoAOD's Runs, is carri
 /// Copies the events that pass a condition, with some or all of their branches
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
+#[command(mut_arg("condition", |it| it.required_unless_present_any(["keep", "drop", "streams", "entries", "pair"])))]
 pub struct Arguments {
     #[command(flatten)]
     files: Files,
+    #[command(flatten)]
+    kept: SkimOptions,
+    /// Read only these streams of the events, of which the first leads [default: all]
+    #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
+    streams: Vec<String>,
+    #[command(flatten)]
+    data: DataOptions,
+}
+
+/// What `roo skim` and `roo export` keep.
+#[derive(clap::Args)]
+pub struct SkimOptions {
     /// The condition, on columns named as `branch` or `branch.field`
     #[arg(long = "where", value_name = "EXPR", allow_hyphen_values = true)]
-    #[arg(required_unless_present_any = ["keep", "drop", "streams", "entries", "pair"])]
     condition: Option<String>,
     /// Only the events from A up to, but without, B; either may be left out
     #[arg(long, value_name = "A:B", value_parser = parse_range)]
@@ -35,26 +47,28 @@ pub struct Arguments {
     /// Leave these out, even if --keep names them
     #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
     drop: Vec<Pattern>,
-    /// Read only these streams of the events, of which the first leads [default: all]
-    #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
-    streams: Vec<String>,
-    #[command(flatten)]
-    data: DataOptions,
 }
 
-pub fn run(Arguments { files, condition, entries, keep, drop, streams, data }: &Arguments) -> Result<()> {
-    let skim = Skim {
-        selection: Selection { condition: condition.clone(), entries: entries.clone() },
-        choice: Choice { keep: keep.clone(), drop: drop.clone() },
-    };
+impl SkimOptions {
+    pub fn skim(&self) -> Result<Skim> {
+        Ok(Skim {
+            selection: Selection { condition: self.condition.clone(), entries: self.entries.clone() },
+            choice: Choice { keep: self.keep.clone(), drop: self.drop.clone() },
+        })
+    }
+}
+
+pub fn run(Arguments { files, kept, streams, data }: &Arguments) -> Result<()> {
     let reading = Reading { streams: streams.clone(), ..data.reading() };
-    let Skimmed { selected, events, bookkeeping } =
-        roo_store::skim(&files.inputs, &reading, &skim, &files.output())?;
+    report(files, &roo_store::skim(&files.inputs, &reading, &kept.skim()?, &files.output())?);
+    Ok(())
+}
+
+pub fn report(files: &Files, Skimmed { selected, events, bookkeeping }: &Skimmed) {
     let carried = if bookkeeping.is_empty() {
         String::new()
     } else {
         format!(", and all of {}", bookkeeping.join(" and "))
     };
     log::info!("{}: {selected} of {events} events{carried}", files.output.display());
-    Ok(())
 }

@@ -1,15 +1,14 @@
 //! Copies the selected events of a data set, with some or all of their branches, into one file.
 
 mod choice;
+pub(crate) mod extract;
 
 use std::path::{Path, PathBuf};
 
 pub use choice::{Choice, Kept};
+use extract::{Extract, KeptStream};
 
-use crate::{
-    Block, BlockSize, Column, DataSet, Inputs, Output, Reading, Records, Result, Selection, StreamSink,
-    Wanted,
-};
+use crate::{Output, Reading, Result, Selection, StreamSink};
 
 /// What a skim keeps. The default is everything.
 #[derive(Clone, Debug, Default)]
@@ -43,30 +42,18 @@ pub fn skim(
 ) -> Result<Skimmed> {
     let inputs: Vec<PathBuf> = inputs.into_iter().map(|path| path.as_ref().to_owned()).collect();
     output.check(&inputs)?;
-    let mut records = Records::default();
-    let data = DataSet::survey(&Inputs::Files(inputs.clone()), reading, |file| records.add(file))?;
-    let bookkeeping = data.bookkeeping()?;
-    let Kept { streams, bookkeeping } = skim.choice.apply(&data, &bookkeeping)?;
-    let columns = || streams.iter().flat_map(|(_, columns)| columns);
-    columns().try_for_each(|column| column.check_copyable())?;
-    let wanted: Vec<_> = columns().map(|column| source(&data, column)).collect::<Result<_>>()?;
-    let count = wanted.len();
-    let selected = data.select(&skim.selection, wanted, BlockSize::default())?;
+    let extract = Extract::open(&inputs, reading, skim)?;
+    let (events, data) = (&extract.events, &extract.events.data);
 
     let mut file = output.create(&inputs, &reading.options)?;
     let mut sinks = Vec::new();
-    for (stream, columns) in &streams {
-        let (name, outlines) = (data.stream_names()[*stream], columns.iter().map(|column| &column.outline));
-        let mut sink = StreamSink::create(&mut file, name, outlines, data.sync_names(*stream)?)?;
+    for KeptStream { number, name, branches } in &events.streams {
+        let mut sink = StreamSink::create(&mut file, name, branches, data.sync_names(*number)?)?;
         sink.append(&data.births(0), [])?;
         sinks.push(sink);
     }
-    let copy = |(): &mut (), block: &mut Block| {
-        Ok((block.events()?, (0..count).map(|wanted| block.copy(wanted)).collect::<Result<Vec<_>>>()?))
-    };
-    selected.map(
-        || Ok(()),
-        copy,
+    events.map(
+        |block, branches| Ok((block.events()?, branches)),
         |(events, branches)| {
             let mut branches = branches.into_iter();
             sinks.iter_mut().try_for_each(|sink| sink.append(&events, &mut branches))
@@ -74,26 +61,10 @@ pub fn skim(
     )?;
     let written = sinks[0].entries();
     sinks.into_iter().try_for_each(StreamSink::finish)?;
-    for (data, columns) in &bookkeeping {
-        data.copy_leading(columns, &mut file)?;
-    }
-    if selected.positions().start > 0 || selected.positions().end < data.positions().end {
-        records.note_events_left_out();
+    for (data, columns) in &extract.bookkeeping {
+        data.copy_leading(&Vec::from_iter(columns), &mut file)?;
     }
     file.set_shards(data.shards().to_vec());
-    file.seal(&records)?.publish()?;
-    let bookkeeping = bookkeeping.iter().map(|(data, _)| data.stream_names()[0].to_owned()).collect();
-    Ok(Skimmed { selected: written, events: data.len(), bookkeeping })
-}
-
-/// Where a stream may lack events, the leading one's sync branch stands in, so that those still have their values.
-fn source(data: &DataSet, column: &Column) -> Result<Wanted> {
-    let stands_in = |leading: &&Column| {
-        let (ours, theirs) = (&leading.outline, &column.outline);
-        leading.stream == 0
-            && leading.is_sync
-            && (&ours.name, &ours.ty, &ours.class) == (&theirs.name, &theirs.ty, &theirs.class)
-    };
-    let needs_one = column.is_sync && column.outline.optional;
-    Ok(data.columns()?.iter().take_while(|_| needs_one).find(stands_in).unwrap_or(column).into())
+    file.seal(&extract.records)?.publish()?;
+    Ok(extract.report(written))
 }

@@ -1,0 +1,99 @@
+//! What a skim takes from its inputs, whichever format it is then written in.
+
+use std::path::PathBuf;
+
+use super::{Kept, Skim, Skimmed};
+use crate::{
+    Block, BlockSize, BranchBlock, Column, DataSet, Inputs, Outline, Reading, Records, Result, Selected,
+    Selection, Wanted,
+};
+
+/// The events, bookkeeping and records that a [`Skim`] keeps of some files.
+pub(crate) struct Extract {
+    pub events: Excerpt,
+    /// Each stream that is carried whole, with the branches that are kept.
+    pub bookkeeping: Vec<(DataSet, Vec<Column>)>,
+    pub records: Records,
+}
+
+/// Some branches of some events of a data set.
+pub(crate) struct Excerpt {
+    pub data: DataSet,
+    pub streams: Vec<KeptStream>,
+    selected: Selected,
+}
+
+pub(crate) struct KeptStream {
+    /// Its number in the data set.
+    pub number: usize,
+    pub name: String,
+    pub branches: Vec<Outline>,
+}
+
+impl Extract {
+    /// Reads no event yet, and refuses whatever cannot work.
+    pub fn open(inputs: &[PathBuf], reading: &Reading, skim: &Skim) -> Result<Self> {
+        let mut records = Records::default();
+        let data = DataSet::survey(&Inputs::Files(inputs.to_vec()), reading, |file| records.add(file))?;
+        let bookkeeping = data.bookkeeping()?;
+        let Kept { streams, bookkeeping } = skim.choice.apply(&data, &bookkeeping)?;
+        let events = Excerpt::new(&data, &streams, &skim.selection)?;
+        let positions = events.selected.positions();
+        if positions.start > 0 || positions.end < data.positions().end {
+            records.note_events_left_out();
+        }
+        let owned = |(data, columns): (&DataSet, Vec<&Column>)| {
+            (data.clone(), columns.into_iter().cloned().collect())
+        };
+        Ok(Self { events, bookkeeping: bookkeeping.into_iter().map(owned).collect(), records })
+    }
+
+    /// The report, once `selected` events and all bookkeeping are written.
+    pub fn report(&self, selected: u64) -> Skimmed {
+        let bookkeeping =
+            self.bookkeeping.iter().map(|(data, _)| data.stream_names()[0].to_owned()).collect();
+        Skimmed { selected, events: self.events.data.len(), bookkeeping }
+    }
+}
+
+impl Excerpt {
+    /// `streams` has the number of each stream, and its branches.
+    pub fn new(data: &DataSet, streams: &[(usize, Vec<&Column>)], selection: &Selection) -> Result<Self> {
+        let columns = || streams.iter().flat_map(|(_, columns)| columns);
+        columns().try_for_each(|column| column.check_copyable())?;
+        let wanted = columns().map(|column| source(data, column)).collect::<Result<_>>()?;
+        let selected = data.select(selection, wanted, BlockSize::default())?;
+        let streams = streams.iter().map(|&(number, ref columns)| KeptStream {
+            number,
+            name: data.stream_names()[number].to_owned(),
+            branches: columns.iter().map(|column| column.outline.clone()).collect(),
+        });
+        Ok(Self { data: data.clone(), streams: streams.collect(), selected })
+    }
+
+    /// Like [`Selected::map`]. With each block, `work` gets its selected entries of every branch of every stream.
+    pub fn map<T: Send>(
+        &self,
+        work: impl Fn(&mut Block, Vec<BranchBlock>) -> Result<T> + Sync,
+        sink: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        let count = self.streams.iter().map(|stream| stream.branches.len()).sum();
+        let copy = |(): &mut (), block: &mut Block| {
+            let branches = (0..count).map(|wanted| block.copy(wanted)).collect::<Result<_>>()?;
+            work(block, branches)
+        };
+        self.selected.map(|| Ok(()), copy, sink)
+    }
+}
+
+/// Where a stream may lack events, the leading one's sync branch stands in, so that those still have their values.
+fn source(data: &DataSet, column: &Column) -> Result<Wanted> {
+    let stands_in = |leading: &&Column| {
+        let (ours, theirs) = (&leading.outline, &column.outline);
+        leading.stream == 0
+            && leading.is_sync
+            && (&ours.name, &ours.ty, &ours.class) == (&theirs.name, &theirs.ty, &theirs.class)
+    };
+    let needs_one = column.is_sync && column.outline.optional;
+    Ok(data.columns()?.iter().take_while(|_| needs_one).find(stands_in).unwrap_or(column).into())
+}
