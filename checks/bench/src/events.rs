@@ -137,14 +137,14 @@ pub fn follow_links(event: &Event, total: f64) -> Result<f64> {
     let mut sum = 0.0;
     for track in event.list::<Track>("tracks")? {
         let particle = event.resolve(track.truth)?.context("a track has no particle")?;
-        sum += f64::from(track.p[0] + event.resolve(particle.mother)?.map_or(0.0, |mother| mother.e));
+        sum += f64::from(track.px + event.resolve(particle.mother)?.map_or(0.0, |mother| mother.e));
     }
     for cluster in event.list::<Cluster>("clusters")? {
-        sum += f64::from(event.resolve(cluster.track)?.map_or(cluster.energy, |track| track.p[2]));
+        sum += f64::from(event.resolve(cluster.track)?.map_or(cluster.energy, |track| track.pz));
     }
     Ok(total + sum)
 }
 
 pub fn add_px(event: &Event, total: f64) -> Result<f64> {
-    Ok(event.list::<Track>("tracks")?.iter().fold(total, |sum, track| sum + f64::from(track.p[0])))
+    Ok(event.list::<Track>("tracks")?.iter().fold(total, |sum, track| sum + f64::from(track.px)))
 }

@@ -112,7 +112,7 @@ register_module!(KShortMass, "Prints the mass of truth-matched K-short decays");
 
 fn pion_pair_mass(pair: [&Track; 2]) -> f64 {
     let squared = |p: [f64; 3]| p.iter().map(|component| component * component).sum::<f64>();
-    let [a, b] = pair.map(|track| track.p.map(f64::from));
+    let [a, b] = pair.map(|track| [track.px, track.py, track.pz].map(f64::from));
     let energy = |p| (squared(p) + PION_MASS * PION_MASS).sqrt();
     ((energy(a) + energy(b)).powi(2) - squared([0, 1, 2].map(|axis| a[axis] + b[axis]))).sqrt()
 }

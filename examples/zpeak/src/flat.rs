@@ -2,7 +2,7 @@
 //!
 //! Imported data has no class, so it is read through views.
 
-use roo_modules::{Event, Module, Parameters, Result, Verdict, register_loader, register_module};
+use roo_modules::{Event, Parallel, Parameters, Result, Verdict, register_loader, register_module};
 use roo_scribes::{ListView, View};
 use roo_utils::{Pointers, Ptr};
 use serde::Deserialize;
@@ -21,12 +21,12 @@ register_loader!(FlatParticleLoad: ListView<FlatParticle>, "Events", "Particle")
 
 struct MakeObjects;
 
-impl Module for MakeObjects {
+impl Parallel for MakeObjects {
     fn new(_: &mut Parameters) -> Self {
         Self
     }
 
-    fn event(&mut self, event: &mut Event) -> Result<Verdict> {
+    fn event(&self, event: &mut Event) -> Result<Verdict> {
         let generated = Generated {
             id: EventId { run: *event.get("run")?, event: *event.get("event")? },
             tag: Tag {
@@ -104,7 +104,9 @@ impl Generated {
         let (tracks, particles) =
             (event.pointers::<Track>("tracks")?, event.pointers::<Particle>("particles")?);
         let track = |&FlatTrack { px, py, pz, d0, z0, chi2, n_hits, charge, truth }| Track {
-            p: [px, py, pz],
+            px,
+            py,
+            pz,
             d0,
             z0,
             chi2,
@@ -123,9 +125,13 @@ impl Generated {
         let particle = |&FlatParticle { pdg, status, px, py, pz, e, vx, vy, vz, mother }| Particle {
             pdg,
             status,
-            p: [px, py, pz],
+            px,
+            py,
+            pz,
             e,
-            vertex: [vx, vy, vz],
+            vx,
+            vy,
+            vz,
             mother: link(&particles, mother),
         };
         event.set_run(Some(self.id.run.into()));

@@ -1,11 +1,9 @@
 //! What an experiment writes to use roo, for simulated Z decays to hadrons. The scripts in `jobs/` run it.
 //!
-//! - [`model`]: the transient types that analysis code sees
-//! - `classes`: how they are stored, and their loaders
+//! - [`model`]: the types that analysis code sees, with their classes and loaders
 //! - [`flat`]: reads the imported ROOT file through views, and makes those types
 //! - [`analysis`]: two filters and a mass plot
 
 pub mod analysis;
-mod classes;
 pub mod flat;
 pub mod model;
