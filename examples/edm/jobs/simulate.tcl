@@ -1,0 +1,15 @@
+# The hits refer to the particles, which stay in their own file.
+
+talkto RooEventInput {
+    input stream Gen gen
+    collection add z
+}
+
+sequence create Read RooCreateCM HeaderLoad ParticlesLoad RooEventUpdate
+path create Everything Read Simulate PixelHitsLoad StripHitsLoad ClustersLoad ClusterTruthLoad
+
+talkto RooEventOutput {
+    output stream Sim z-sim.h5
+    output paths Sim Everything
+}
+events begin
