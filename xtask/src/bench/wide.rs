@@ -26,7 +26,7 @@ enum Peer {
     Same(&'static [&'static str]),
     /// This workload, because ROOT has one way where roo has several.
     Other(&'static str),
-    /// Whole processes, which this function times. roo's comes first.
+    /// What this function measures, such as whole processes. roo's comes first.
     Processes(fn(&Bench) -> Result<Vec<Measurement>>),
 }
 use Peer::{Other, Processes, Same};
@@ -42,12 +42,18 @@ const CASES: &[(&str, Peer)] = &[
     ("large_read", Same(FAST)),
     ("nested_write", Same(FAST)),
     ("nested_read", Same(FAST)),
+    ("nested_by_hand_write", Other("nested_write")),
+    ("nested_by_hand_read", Other("nested_read")),
+    ("edm_write", Processes(|bench| edm(bench, "edm_write"))),
+    ("edm_read", Processes(|bench| edm(bench, "edm_read"))),
     ("event_list", Same(FAST)),
     ("skim_beside_parent", Same(FAST)),
     ("small_files", Same(FAST)),
     ("one_event", Processes(one_event)),
     ("clones_write", Other("hits_write")),
     ("clones_read", Other("hits_read")),
+    ("by_hand_write", Other("hits_write")),
+    ("by_hand_read", Other("hits_read")),
     ("list_write", Other("hits_write")),
     ("list_read", Other("hits_read")),
     ("vector_write", Other("hits_write")),
@@ -66,7 +72,7 @@ const CASES: &[(&str, Peer)] = &[
 ];
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
-    let names: Vec<_> = CASES.iter().map(|case| case.0).chain(["memory"]).collect();
+    let names: Vec<_> = CASES.iter().map(|case| case.0).chain(["rounded_size", "memory"]).collect();
     for case in &options.cases {
         let known = names.iter().any(|name| name.starts_with(case));
         ensure!(known, "there is no case {case} (known: {})", names.join(", "));
@@ -91,6 +97,9 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     }
     if CASES.iter().any(|case| wanted(case.0)) {
         println!("\n{table}\nEach peer is the fastest of those tried, and all results agree.");
+    }
+    if wanted("rounded_size") {
+        println!("\n{}", rounded_size(&bench)?);
     }
     if wanted("memory") {
         memory::run(&bench)?;
@@ -187,6 +196,31 @@ impl Bench<'_> {
         command.arg(subcommand);
         command
     }
+}
+
+/// ROOT's side takes its events from a dump of roo's.
+fn edm(bench: &Bench, workload: &str) -> Result<Vec<Measurement>> {
+    bench.ours("edm_read", 0).run()?;
+    events::make_once(bench.scratch.join("edm.jsonl"), |dump| {
+        bench
+            .roo("dump")
+            .arg(bench.scratch.join("roo-edm.h5"))
+            .stdout(fs::File::create(dump)?)
+            .read()
+            .map(drop)
+    })?;
+    bench.side_by_side(workload, workload, FAST)
+}
+
+/// 505 is RNTuple's default compression.
+fn rounded_size(bench: &Bench) -> Result<Table> {
+    let theirs = bench.theirs("rounded_size", 1, &["RNTuple-501", "RNTuple-505"]).read()?;
+    let mut table = Table::new("Floats with 12 bits of mantissa", ["MB"]);
+    for line in (bench.ours("rounded_size", 1).read()? + &theirs).lines() {
+        let Measurement { side, result, .. } = parse(line)?;
+        table.row(side, [format!("{:.2}", result / 1e6)]);
+    }
+    Ok(table)
 }
 
 fn one_event(bench: &Bench) -> Result<Vec<Measurement>> {

@@ -13,6 +13,7 @@
 #include <map>
 
 #include "analysis.h"
+#include "edm_events.h"
 #include "formats.h"
 #include "samples.h"
 
@@ -190,8 +191,23 @@ struct Workloads {
     return {prepare, AnalyseFile};
   }
 
+  // The events are those of roo's side, which must have been dumped to edm.jsonl in the scratch folder.
+  Sample Edm() {
+    const auto prepare = [this](Path name) {
+      return [=, this, all = edm::ReadEvents(fs::path(prefix).replace_filename("edm.jsonl"))] {
+        edm::Event out;
+        auto writer = Create(name);
+        edm::Add(writer, out);
+        for (const auto& event : all) out = event, writer.Fill();
+        return all.size();
+      };
+    };
+    return {prepare, [](Reader& reader) { return edm::Analyse(reader); }};
+  }
+
   std::map<Path, Sample> Samples() {
     return {{"tiny", Tiny()},
+            {"edm", Edm()},
             {"columns", Columns()},
             {"large", Lists(MakeHit, 20, 625'000, 20)},
             {"nested", Lists(MakeJet, 200'000, 8, 200'000)},
@@ -307,11 +323,30 @@ struct Workloads {
     return [file = Written("full")] { return AnalyseAll(Reader(file, true), [](auto visit) { visit(0); }); };
   }
 
+  // The bytes of the generated events, with a sign, 8 bits of exponent and 12 of mantissa in every float.
+  Work RoundedSize() {
+    return [this, all = ReadEvents(events)]() -> double {
+      if constexpr (kTree) {
+        throw std::runtime_error("only an RNTuple's floats are truncated here");
+      } else {
+        Event out;
+        auto writer = Create("rounded");
+        writer.Add("tag", out.tag), writer.Add("tracks", out.tracks);
+        writer.Add("clusters", out.clusters), writer.Add("particles", out.particles);
+        for (auto& field : writer.model->GetMutableFieldZero())
+          if (auto* real = dynamic_cast<ROOT::RField<float>*>(&field)) real->SetTruncated(21);
+        for (const auto& event : all) out = event, writer.Fill();
+      }
+      return fs::file_size(File("rounded"));
+    };
+  }
+
   Work Find(const Path& workload) {
     const std::map<Path, Work (Workloads::*)()> others = {
         {"tiny_select", &Workloads::Select}, {"view", &Workloads::View},
         {"event_list", &Workloads::List},    {"skim_beside_parent", &Workloads::Beside},
-        {"small_files", &Workloads::SmallFiles}, {"one_event", &Workloads::OneEvent}};
+        {"small_files", &Workloads::SmallFiles}, {"one_event", &Workloads::OneEvent},
+        {"rounded_size", &Workloads::RoundedSize}};
     if (others.contains(workload)) return (this->*others.at(workload))();
     const Path name = workload.substr(0, workload.rfind('_'));
     const Sample sample = Samples().at(name);

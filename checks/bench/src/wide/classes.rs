@@ -5,6 +5,11 @@ use roo_scribes::{ClonesScribe, ClonesVectorScribe, CompositeScribe, DefScribe, 
 use roo_utils::{ClassId, Persistent, Registry, register_class};
 use serde::{Deserialize, Serialize};
 
+// The newest versions are derived, and store the same as the hand-written ones before them.
+register_class!(Hit, class = "HitR", version = 3);
+register_class!(Jet, class = "JetR", version = 2);
+register_class!(Block, class = "BlockR", version = 2);
+
 register_loader!(HitListLoad: ListScribe<Hit>, "Made", "items");
 register_loader!(HitClonesLoad: ClonesScribe<Hit>, "Made", "items");
 register_loader!(HitVectorLoad: ClonesVectorScribe<Hit>, "Made", "items");
@@ -12,9 +17,10 @@ register_loader!(HitCompositeLoad: CompositeScribe<Hit>, "Made", "items");
 register_loader!(JetLoad: ClonesVectorScribe<Jet>, "Made", "items");
 register_loader!(BlockLoad: DefScribe<Block>, "Made", "block");
 
-/// A transient type, and a persistent class with the same fields.
+/// A transient type, and a hand-written class with the same fields.
 macro_rules! classes {
     ($($transient:ident, $class:ident = $name:literal $version:literal { $($field:ident: $ty:ty),* })*) => {$(
+        #[derive(Persistent)]
         pub struct $transient { $(pub $field: $ty),* }
 
         // The derived `clone_from` would not assign field by field, as C++ does.

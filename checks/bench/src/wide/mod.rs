@@ -2,7 +2,9 @@
 //! scratch folder has it, and then gives the work to be timed.
 
 mod classes;
+mod edm;
 mod pythia;
+mod rounded;
 mod samples;
 
 use std::path::PathBuf;
@@ -30,6 +32,7 @@ const PATIENCE: f64 = 3.0;
 pub fn run(Arguments { workload, bench }: &Arguments) -> Result<()> {
     let work = match workload.as_str() {
         "tiny_select" => samples::select(bench),
+        "rounded_size" => rounded::size(bench),
         "view" => pythia::view(bench),
         "event_list" => pythia::event_list(bench),
         "skim_beside_parent" => pythia::skim_beside_parent(bench),

@@ -23,7 +23,7 @@ pub struct Sample {
     compression: &'static str,
 }
 
-const FULL: Sample = Sample { name: "full", events: usize::MAX, compression: "zstd" };
+pub const FULL: Sample = Sample { name: "full", events: usize::MAX, compression: "zstd" };
 const FEW: Sample = Sample { name: "few", events: 50, ..FULL };
 pub const DEFLATE: Sample = Sample { name: "deflate", events: 20_000, compression: "deflate" };
 
@@ -42,7 +42,7 @@ impl Sample {
         Ok(Box::new(move || sum(bench.job()?, &file, &STREAMS, &LOADERS, follow_links)))
     }
 
-    fn written(self, bench: &Bench) -> Result<PathBuf> {
+    pub fn written(self, bench: &Bench) -> Result<PathBuf> {
         written(bench, self.name, || self.write(bench))
     }
 

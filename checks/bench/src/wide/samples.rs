@@ -8,7 +8,7 @@ use roo_modules::{Event, Job, Parameters, SelectWhere, Source};
 use zpeak::model::{EventId, Tag};
 
 use super::classes::{Block, Hit, Jet};
-use super::{Bench, Work, file, written};
+use super::{Bench, Work, edm, file, written};
 use crate::events::{Add, sum, write_to};
 
 #[derive(Clone, Copy)]
@@ -23,7 +23,7 @@ struct Sample {
     add: Add,
 }
 
-type Fill = Rc<dyn Fn(&mut Event) -> roo_scribes::Result<()>>;
+pub type Fill = Rc<dyn Fn(&mut Event) -> roo_scribes::Result<()>>;
 
 const TINY: Sample = Sample {
     name: "tiny",
@@ -57,7 +57,18 @@ const UNSPLIT: Sample = Sample {
     ..HITS
 };
 
-const SAMPLES: [Sample; 11] = [
+const NESTED: Sample = Sample {
+    name: "nested",
+    loaders: |_| Ok(vec!["JetLoad"]),
+    make: || lists(jet, 8, 200_000),
+    add: |event, sum| {
+        let value = |jet: &Jet| jet.label.len() as f64 + f64::from(*jet.energies.last().unwrap_or(&0.0));
+        Ok(event.list("items")?.iter().fold(sum, |sum, jet| sum + value(jet)))
+    },
+    ..HITS
+};
+
+const SAMPLES: [Sample; 14] = [
     TINY,
     HITS,
     UNSPLIT,
@@ -71,15 +82,24 @@ const SAMPLES: [Sample; 11] = [
         ..HITS
     },
     Sample { name: "large", events: 20, make: || lists(hit, 625_000, 20), ..HITS },
+    NESTED,
     Sample {
-        name: "nested",
-        loaders: |_| Ok(vec!["JetLoad"]),
-        make: || lists(jet, 8, 200_000),
-        add: |event, sum| {
-            let value = |jet: &Jet| jet.label.len() as f64 + f64::from(*jet.energies.last().unwrap_or(&0.0));
-            Ok(event.list("items")?.iter().fold(sum, |sum, jet| sum + value(jet)))
-        },
+        name: "by_hand",
+        loaders: |job| job.set("HitClonesLoad", "version", 2).map(|()| vec!["HitClonesLoad"]),
         ..HITS
+    },
+    Sample {
+        name: "nested_by_hand",
+        loaders: |job| job.set("JetLoad", "version", 1).map(|()| vec!["JetLoad"]),
+        ..NESTED
+    },
+    Sample {
+        name: "edm",
+        events: edm::EVENTS,
+        stream: "Made",
+        loaders: edm::loaders,
+        make: edm::make,
+        add: edm::add,
     },
     Sample {
         name: "columns",

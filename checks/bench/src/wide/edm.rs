@@ -1,0 +1,172 @@
+//! The events of `examples/edm`, with all their collections in one stream. `peers/root/edm.h` has the same classes.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use anyhow::{Context, Result};
+use edm::model::{
+    Candidate, CandidateTruth, Cluster, ClusterTruth, Header, Hit, Link, Particle, PixelHit, StripHit, Track,
+};
+use roo_modules::{Event, Job, Module, Parameters, Verdict};
+use roo_utils::{Pointers, Ptr};
+
+use super::samples::Fill;
+
+pub const EVENTS: u64 = 20_000;
+
+const LOADERS: [&str; 10] = [
+    "HeaderLoad",
+    "ParticlesLoad",
+    "PixelHitsLoad",
+    "StripHitsLoad",
+    "ClustersLoad",
+    "ClusterTruthLoad",
+    "TracksLoad",
+    "CandidatesLoad",
+    "MuonsLoad",
+    "CandidateTruthLoad",
+];
+
+pub fn loaders(job: &mut Job) -> Result<Vec<&'static str>> {
+    LOADERS.iter().try_for_each(|loader| job.set(loader, "stream", "Made"))?;
+    Ok(LOADERS.to_vec())
+}
+
+/// Runs the example's chain, and keeps its events in memory.
+pub fn make() -> Fill {
+    let events = record().expect("the example's chain runs");
+    Rc::new(move |event| events[event.index() as usize].put(event))
+}
+
+fn record() -> Result<Vec<Recorded>> {
+    let (mut job, events) = (Job::new()?, Rc::new(RefCell::new(Vec::new())));
+    let shared = events.clone();
+    job.add_module("Record", move |_| Record(shared.clone()))?;
+    job.set_source("Generate")?;
+    job.set("Generate", "events", EVENTS)?;
+    job.set_seed(1)?;
+    job.create_path("Chain", &["Simulate", "FitTracks", "MakeCandidates", "Record"])?;
+    job.run()?;
+    Ok(events.take())
+}
+
+/// Follows every kind of relation, so that a reader has to deliver all collections.
+pub fn add(event: &Event, total: f64) -> Result<f64> {
+    fn get<T: 'static>(event: &Event, pointer: Ptr<T>) -> Result<&T> {
+        event.resolve(pointer)?.context("a pointer is null")
+    }
+    let mut sum = (event.get::<Header>("header")?.number % 2) as f64;
+    for link in event.list::<CandidateTruth>("candidate_truth")? {
+        let (candidate, particle) = (get(event, link.from)?, get(event, link.to)?);
+        sum += f64::from(candidate.momentum.x);
+        for &parent in &particle.parents {
+            sum += f64::from(get(event, parent)?.mass);
+        }
+        for &track in &candidate.tracks {
+            let track = get(event, track)?;
+            sum += f64::from(track.states[0].covariance[5]);
+            sum += f64::from(match track.hits[track.hits.len() - 1] {
+                Hit::Pixel(hit) => get(event, hit)?.time,
+                Hit::Strip(hit) => get(event, hit)?.phi,
+            });
+        }
+    }
+    for link in event.list::<ClusterTruth>("cluster_truth")? {
+        sum += f64::from(get(event, link.from)?.layers[0]);
+    }
+    for &muon in event.list::<Ptr<Candidate>>("muons")? {
+        sum += f64::from(get(event, muon)?.momentum.z);
+    }
+    Ok(total + sum)
+}
+
+struct Record(Rc<RefCell<Vec<Recorded>>>);
+
+impl Module for Record {
+    fn new(_: &mut Parameters) -> Self {
+        Self(Rc::default())
+    }
+
+    fn event(&mut self, event: &mut Event) -> Result<Verdict> {
+        self.0.borrow_mut().push(Recorded {
+            header: *event.get("header")?,
+            particles: event.list("particles")?.to_vec(),
+            pixel_hits: event.list("pixel_hits")?.to_vec(),
+            strip_hits: event.list("strip_hits")?.to_vec(),
+            clusters: event.list("clusters")?.to_vec(),
+            cluster_truth: event.list("cluster_truth")?.to_vec(),
+            tracks: event.list("tracks")?.to_vec(),
+            candidates: event.list("candidates")?.to_vec(),
+            muons: event.list("muons")?.to_vec(),
+            candidate_truth: event.list("candidate_truth")?.to_vec(),
+        });
+        Ok(Verdict::Pass)
+    }
+}
+
+/// The collections of an event that is over. Of their pointers only the indices still hold.
+struct Recorded {
+    header: Header,
+    particles: Vec<Particle>,
+    pixel_hits: Vec<PixelHit>,
+    strip_hits: Vec<StripHit>,
+    clusters: Vec<Cluster>,
+    cluster_truth: Vec<ClusterTruth>,
+    tracks: Vec<Track>,
+    candidates: Vec<Candidate>,
+    muons: Vec<Ptr<Candidate>>,
+    candidate_truth: Vec<CandidateTruth>,
+}
+
+impl Recorded {
+    /// Makes every object anew, as a module would.
+    fn put(&self, event: &mut Event) -> roo_scribes::Result<()> {
+        let (particles, candidates) = (event.pointers("particles")?, event.pointers("candidates")?);
+        let (pixels, strips) = (event.pointers("pixel_hits")?, event.pointers("strip_hits")?);
+        let (tracks, clusters) = (event.pointers("tracks")?, event.pointers("clusters")?);
+        let particle = |it: &Particle| Particle {
+            parents: all(&it.parents, &particles),
+            daughters: all(&it.daughters, &particles),
+            ..*it
+        };
+        let hit = |hit: &Hit| match *hit {
+            Hit::Pixel(hit) => Hit::Pixel(one(hit, &pixels)),
+            Hit::Strip(hit) => Hit::Strip(one(hit, &strips)),
+        };
+        let pixel_hit = |it: &PixelHit| PixelHit { truth: one(it.truth, &particles), ..*it };
+        let strip_hit = |it: &StripHit| StripHit { truth: one(it.truth, &particles), ..*it };
+        let track =
+            |it: &Track| Track { states: it.states.clone(), hits: it.hits.iter().map(hit).collect(), ..*it };
+        let candidate = |it: &Candidate| Candidate {
+            tracks: all(&it.tracks, &tracks),
+            clusters: all(&it.clusters, &clusters),
+            ..*it
+        };
+        event.put("header", self.header)?;
+        event.put_list("particles", self.particles.iter().map(particle))?;
+        event.put_list("pixel_hits", self.pixel_hits.iter().map(pixel_hit))?;
+        event.put_list("strip_hits", self.strip_hits.iter().map(strip_hit))?;
+        event.put_slice("clusters", &self.clusters)?;
+        event
+            .put_list("cluster_truth", self.cluster_truth.iter().map(|it| link(it, &clusters, &particles)))?;
+        event.put_list("tracks", self.tracks.iter().map(track))?;
+        event.put_list("candidates", self.candidates.iter().map(candidate))?;
+        event.put_list("muons", self.muons.iter().map(|&muon| one(muon, &candidates)))?;
+        event.put_list(
+            "candidate_truth",
+            self.candidate_truth.iter().map(|it| link(it, &candidates, &particles)),
+        )
+    }
+}
+
+fn one<T>(old: Ptr<T>, into: &Pointers<T>) -> Ptr<T> {
+    old.index().map_or(Ptr::NULL, |index| into.to(index))
+}
+
+fn all<T>(old: &[Ptr<T>], into: &Pointers<T>) -> Vec<Ptr<T>> {
+    old.iter().map(|&old| one(old, into)).collect()
+}
+
+fn link<A, B>(old: &Link<A, B>, from: &Pointers<A>, to: &Pointers<B>) -> Link<A, B> {
+    Link { from: one(old.from, from), to: one(old.to, to), weight: old.weight }
+}
