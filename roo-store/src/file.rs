@@ -1,15 +1,17 @@
 //! Event files: streams, and the records of the jobs and runs behind them.
 
+use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use hdf5_back::{Context, File, NewFile, SealedFile};
+use hdf5_back::{Context, File, Group, NewFile, SealedFile};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::limits::check_names;
+use crate::root::RootInput;
 use crate::stream::{Shared, TABLES};
-use crate::{Error, ErrorKind, NewStream, Options, Records, Result, Shard, Stream};
+use crate::{Error, ErrorKind, ImportOptions, NewStream, Omissions, Options, Records, Result, Shard, Stream};
 
 const ATTRIBUTE: &str = "events";
 
@@ -31,15 +33,23 @@ impl Contents {
     }
 }
 
-/// An event file, open for reading.
+/// An event file, open for reading: one of roo's, or a ROOT file, which looks as its [import](crate::import) would.
 pub struct EventFile {
-    file: File,
+    format: Format,
     contents: Contents,
 }
 
+enum Format {
+    Roo(File),
+    Root(Arc<RootInput>),
+}
+
 impl EventFile {
-    /// Opens `path`. Any other kind of file is refused.
+    /// Opens `path`, whose first bytes tell its format. Any other kind of file is refused.
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Self> {
+        if Self::is_root(&path) {
+            return Ok(Self::of_root(RootInput::open(path.as_ref(), &ImportOptions::default())?.into()));
+        }
         let file = File::open(path, options)?;
         let root = file.root().clone();
         Self::recognise(file)?.ok_or_else(|| {
@@ -57,12 +67,43 @@ impl EventFile {
     pub fn recognise(file: File) -> Result<Option<Self>> {
         let contents = if file.format().is_some() { file.root().description(ATTRIBUTE)? } else { None };
         contents.iter().try_for_each(Contents::check).at(|| file.root().place())?;
-        Ok(contents.map(|contents| Self { file, contents }))
+        Ok(contents.map(|contents| Self { format: Format::Roo(file), contents }))
     }
 
-    /// The file underneath.
-    pub fn file(&self) -> &File {
-        &self.file
+    /// Whether the file at `path` begins as ROOT's do. Its name tells nothing, as roo's files may end in `.root` too.
+    pub fn is_root(path: impl AsRef<Path>) -> bool {
+        let mut start = [0; 4];
+        // Opening a named pipe would block.
+        let file = path.as_ref().is_file().then(|| std::fs::File::open(path).ok()).flatten();
+        file.is_some_and(|mut file| file.read_exact(&mut start).is_ok()) && start == *b"root"
+    }
+
+    pub(crate) fn of_root(root: Arc<RootInput>) -> Self {
+        let streams = root.streams.iter().map(|stream| stream.name().to_owned()).collect();
+        Self { contents: Contents { streams, ..Contents::default() }, format: Format::Root(root) }
+    }
+
+    /// The HDF5 file underneath. A ROOT file has none.
+    pub fn file(&self) -> Option<&File> {
+        if let Format::Roo(file) = &self.format { Some(file) } else { None }
+    }
+
+    /// The top group of a file of roo's.
+    pub(crate) fn top(&self) -> Result<&Group> {
+        let file = self
+            .file()
+            .ok_or_else(|| ErrorKind::NotFound.because("a ROOT file has no records").at(self.place()));
+        Ok(file?.root())
+    }
+
+    pub(crate) fn as_root(&self) -> Option<&RootInput> {
+        if let Format::Root(root) = &self.format { Some(root) } else { None }
+    }
+
+    /// What a ROOT file has that its streams and results lack. Finding that out reads its histograms.
+    pub fn omissions(&self) -> Result<Omissions> {
+        self.as_root()
+            .map_or_else(|| Ok(Omissions::default()), |root| root.add_histograms(&mut Records::default()))
     }
 
     /// The names of the streams, in the order they were declared.
@@ -72,11 +113,16 @@ impl EventFile {
 
     /// Opens the stream `name`.
     pub fn stream(&self, name: &str) -> Result<Stream> {
-        if !self.stream_names().iter().any(|stream| stream == name) {
-            return Err(Error::unknown("stream", name, self.stream_names()).at(self.file.root().place()));
+        let known = self.stream_names();
+        let at = known.iter().position(|stream| stream == name);
+        let at = at.ok_or_else(|| Error::unknown("stream", name, known).at(self.place()))?;
+        match &self.format {
+            Format::Roo(file) => {
+                let version = file.format().unwrap_or(hdf5_back::FORMAT_VERSION);
+                Stream::open(file.root(), name, version, self.contents.job)
+            }
+            Format::Root(root) => Ok(root.streams[at].clone()),
         }
-        let format = self.file.format().unwrap_or(hdf5_back::FORMAT_VERSION);
-        Stream::open(self.file.root(), name, format, self.contents.job)
     }
 
     /// Opens every stream.
@@ -91,7 +137,10 @@ impl EventFile {
 
     /// The file, for messages.
     pub fn place(&self) -> &str {
-        self.file.root().place()
+        match &self.format {
+            Format::Roo(file) => file.root().place(),
+            Format::Root(root) => &root.place,
+        }
     }
 
     /// The names of the run records.

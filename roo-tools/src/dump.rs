@@ -45,7 +45,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         arguments.name.as_ref().map_or_else(|| file.streams(), |name| Ok(vec![file.stream(name)?]))?;
     let known = || streams.iter().flat_map(Stream::branch_names);
     if let Some(unknown) = arguments.branches.iter().find(|name| !known().any(|known| known == *name)) {
-        return Err(Error::unknown("branch", unknown, known()).at(arguments.file.display()).into());
+        let reason = streams.iter().find_map(|stream| stream.why_unlisted(unknown));
+        return Err(reason
+            .unwrap_or_else(|| Error::unknown("branch", unknown, known()).at(arguments.file.display()))
+            .into());
     }
     for stream in &streams {
         let wanted = |name: &&String| arguments.branches.is_empty() || arguments.branches.contains(name);

@@ -9,7 +9,7 @@ use anyhow::Result;
 use hdf5_back::{Layout, Options, Pool, Series};
 use indicatif::DecimalBytes;
 use roo_store::EventFile;
-use roo_store::{Birth, Branch, JobRecord, Shard, Stream};
+use roo_store::{Birth, Branch, JobRecord, Omissions, Shard, Stream};
 use roo_utils::Rounded;
 use serde::Serialize;
 
@@ -36,11 +36,14 @@ const SHOWN_TYPE: usize = 160;
 #[derive(Serialize)]
 struct Listing {
     file: String,
+    /// A ROOT file has none.
     format: Option<u32>,
     bytes: u64,
     streams: Vec<StreamListing>,
     run_records: Vec<String>,
     shards: Vec<Shard>,
+    /// What a ROOT file has beside all this.
+    omissions: Vec<String>,
     history: Vec<JobRecord>,
 }
 
@@ -86,11 +89,15 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let file = EventFile::open(&arguments.file, &options)?;
     let listing = Listing {
         file: arguments.file.display().to_string(),
-        format: file.file().format(),
+        format: file.file().and_then(|file| file.format()),
         bytes: arguments.file.metadata()?.len(),
         streams: file.streams()?.iter().map(list_stream).collect::<Result<_>>()?,
         run_records: file.run_record_names().to_vec(),
         shards: file.shards().to_vec(),
+        omissions: file
+            .omissions()?
+            .lines(if arguments.json { usize::MAX } else { Omissions::USUALLY_SHOWN })
+            .collect(),
         history: file.history()?,
     };
     let mut out = std::io::BufWriter::new(std::io::stdout().lock());
@@ -161,10 +168,10 @@ fn list_branch(branch: &Branch) -> Result<BranchListing> {
 fn print(listing: &Listing, out: &mut impl Write) -> Result<()> {
     writeln!(
         out,
-        "{}: {}, format {}",
+        "{}: {}, {}",
         listing.file,
         DecimalBytes(listing.bytes),
-        listing.format.unwrap_or(0)
+        listing.format.map_or("ROOT".into(), |format| format!("format {format}"))
     )?;
     for stream in &listing.streams {
         let runs = match stream.runs[..] {
@@ -209,7 +216,12 @@ fn print(listing: &Listing, out: &mut impl Write) -> Result<()> {
             _ => writeln!(out, "\nit holds {} of the {} shards of a job", shards.len(), shards[0].count)?,
         }
     }
-    writeln!(out, "\nhistory:")?;
+    if !listing.omissions.is_empty() {
+        writeln!(out, "\nleft out or changed:\n  {}", listing.omissions.join("\n  "))?;
+    }
+    if !listing.history.is_empty() {
+        writeln!(out, "\nhistory:")?;
+    }
     let hidden = listing.history.len().saturating_sub(SHOWN_JOBS);
     if hidden > 0 {
         writeln!(out, "  {hidden} earlier jobs, which --json shows")?;

@@ -19,6 +19,9 @@ pub struct Tables {
 impl Tables {
     /// The table `name`, or else all, of a Cyclus file. Of another file, only a table that is named.
     pub fn open(path: &Path, name: Option<&str>, options: &Options) -> Result<Option<Self>> {
+        if roo_store::EventFile::is_root(path) {
+            return Ok(None);
+        }
         let file = File::open(path, options)?;
         if file.format().is_some() && !name.is_some_and(|name| name.ends_with("/rows")) {
             return Ok(None);

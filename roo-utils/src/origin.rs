@@ -35,6 +35,11 @@ impl Origin {
         Production::unique().origin::<()>(name)
     }
 
+    /// The origin of `name` in a production that `digest` stands for, as where data has the same one at every reading.
+    pub fn with_digest(name: &str, digest: u64) -> Self {
+        Self::with_number(name, (digest >> NAME_BITS).max(1))
+    }
+
     fn with_number(name: &str, production: u64) -> Self {
         Self { id: OriginId(production << NAME_BITS | hash(name) >> (64 - NAME_BITS)), name: name.into() }
     }

@@ -112,7 +112,7 @@ impl RootFile {
     /// Reads a histogram. With it comes a digest of the file's UUID and the histogram's key, which is the same in
     /// every copy of the file.
     ///
-    /// An axis keeps its bins' labels in place of its edges, if each bin has one of its own.
+    /// An axis keeps its bins' labels in place of its edges, if it has any.
     pub fn histogram(&self, object: &ObjectKey) -> Result<(Histogram, u128)> {
         let read = || -> Result<_> {
             if object.kind != Kind::Histogram {

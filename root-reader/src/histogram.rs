@@ -1,6 +1,6 @@
 //! `TH1D`, `TH2F` and their kin.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use roo_arrays::{Axis, HistogramParts};
 
@@ -34,7 +34,7 @@ pub(crate) fn read(classes: &Classes, key: &Key, bytes: &[u8]) -> Result<Histogr
     let mut axes = Vec::new();
     for name in &["fXaxis", "fYaxis"][..rank(&key.class).unwrap_or(1)] {
         let stored = graph.member(histogram, name).ok_or_else(|| damaged!("it lacks its {name}"))?;
-        axes.push(axis(&graph, stored)?);
+        axes.push(axis(&graph, stored, sums.len())?);
     }
     // Without weights, ROOT takes the size of a bin's content for its variance.
     let variances = match graph.member(histogram, "fSumw2").map(|array| array.reals("fArray")) {
@@ -57,8 +57,9 @@ pub(crate) fn read(classes: &Classes, key: &Key, bytes: &[u8]) -> Result<Histogr
     })
 }
 
-fn axis(graph: &Graph, stored: &Object) -> Result<Axis> {
+fn axis(graph: &Graph, stored: &Object, cells: usize) -> Result<Axis> {
     let count = to_count(stored.integer("fNbins")?)?;
+    ensure!(count <= cells, "its bins do not fit its axes");
     let edges = graph.member(stored, "fXbins").map(|array| array.reals("fArray")).unwrap_or_default();
     let axis = match (labels(graph, stored, count), &stored.reals("fXmin")[..], &stored.reals("fXmax")[..]) {
         (Some(labels), ..) => Axis::labelled(labels),
@@ -69,13 +70,17 @@ fn axis(graph: &Graph, stored: &Object) -> Result<Axis> {
     Ok(axis.titled(stored.text("fTitle")))
 }
 
-/// The labels of the `count` bins, if each has its own. A label's `fUniqueID` is its bin.
-fn labels<'g>(graph: &'g Graph, axis: &'g Object, count: usize) -> Option<Vec<&'g str>> {
+/// The labels of the `count` bins, if any has one. A bin without a label of its own is named by its number.
+fn labels(graph: &Graph, axis: &Object, count: usize) -> Option<Vec<String>> {
+    // A label's `fUniqueID` is its bin.
     let items = graph.items(graph.member(axis, "fLabels")?);
-    let mut labels: Vec<_> =
+    let labels: HashMap<_, _> =
         items.map(|label| (label.integer("fUniqueID").ok(), label.text("fString"))).collect();
-    labels.sort_unstable();
-    let is_complete = labels.iter().map(|&(bin, _)| bin).eq((1..=count as i64).map(Some));
-    let texts: Vec<_> = labels.into_iter().map(|(_, text)| text).collect();
-    (is_complete && HashSet::<&&str>::from_iter(&texts).len() == count).then_some(texts)
+    let mut used = HashSet::new();
+    let label = |bin: usize| match labels.get(&Some(bin as i64)) {
+        Some(&label) if used.insert(label) => label.to_owned(),
+        Some(label) => format!("{label} (bin {bin})"),
+        None => format!("bin {bin}"),
+    };
+    (!labels.is_empty()).then(|| (1..=count).map(label).collect())
 }

@@ -56,16 +56,17 @@ impl EventFile {
         read(self, &mut HashSet::new())
     }
 
-    /// How the file is compressed.
+    /// How the file is compressed. For a ROOT file it is the default.
     pub fn compression(&self) -> Result<Compression> {
-        let history = Series::open(self.file().root().group("series", SERIES)?)?;
+        let Some(file) = self.file() else { return Ok(Compression::default()) };
+        let history = Series::open(file.root().group("series", SERIES)?)?;
         Ok(history.compression()?.unwrap_or_default())
     }
 }
 
 /// Jobs with one of `scripts` share its text. New scripts are added.
 fn read(file: &EventFile, scripts: &mut HashSet<Arc<str>>) -> Result<Vec<JobRecord>> {
-    let root = file.file().root();
+    let Some(root) = file.file().map(hdf5_back::File::root) else { return Ok(Vec::new()) };
     let place = || format!("{}, history", root.place());
     let mut entries = Reader::<String>::open(root, SERIES)?;
     let mut jobs: Vec<JobRecord> = Vec::new();

@@ -9,6 +9,7 @@ mod runs;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
 use std::sync::Once;
 
 use hdf5_back::{Context, Group};
@@ -21,7 +22,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::{EventFile, Result};
+use crate::{EventFile, Omissions, Result};
 
 const ATTRIBUTE: &str = "totals";
 
@@ -65,6 +66,8 @@ pub struct Records {
     /// The first input that had events left out.
     short_input: Option<String>,
     warned: Once,
+    /// What has been said of ROOT files.
+    omissions: HashSet<String>,
 }
 
 impl Default for Records {
@@ -80,6 +83,7 @@ impl Default for Records {
             events_left_out: false,
             short_input: None,
             warned: Once::new(),
+            omissions: HashSet::new(),
         }
     }
 }
@@ -91,23 +95,35 @@ impl EventFile {
     }
 
     fn totals(&self) -> Result<Description> {
-        Ok(self.file().root().description(ATTRIBUTE)?.unwrap_or_default())
+        let Some(file) = self.file() else { return Ok(Description::default()) };
+        Ok(file.root().description(ATTRIBUTE)?.unwrap_or_default())
     }
 }
 
 impl Records {
     pub(super) const GROUPS: [&str; 3] = [history::SERIES, runs::GROUP, results::SERIES];
 
-    /// Notes `file` as an input of this job, and takes in its history and its totals.
+    /// Notes `file` as an input of this job, and takes in its history and its totals. It warns of what a ROOT file
+    /// has that cannot be handed on.
     pub fn add(&mut self, file: &EventFile) -> Result<()> {
-        self.job.inputs.push(file.file().root().place().to_owned());
+        self.job.inputs.push(file.place().to_owned());
         self.history.add(file)?;
-        self.add_totals(file)
+        let Some(root) = file.as_root() else { return self.add_totals(file) };
+        // The files of a data set mostly lack the same things.
+        for line in root.add_histograms(self)?.lines(Omissions::USUALLY_SHOWN) {
+            if self.omissions.insert(line.clone()) {
+                log::warn!("{}: {line}", file.place());
+            }
+        }
+        Ok(())
     }
 
     /// Takes in only the run records and results of `file`, for a reader that writes no file.
     pub fn add_totals(&mut self, file: &EventFile) -> Result<()> {
-        let place = file.file().root().place();
+        if let Some(root) = file.as_root() {
+            return root.add_histograms(self).map(drop);
+        }
+        let place = file.place();
         let description = file.totals()?;
         if description.events_left_out {
             self.events_left_out = true;

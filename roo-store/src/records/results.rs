@@ -42,7 +42,7 @@ impl Results {
     }
 
     pub(super) fn add(&mut self, file: &EventFile) -> Result<()> {
-        let root = file.file().root();
+        let root = file.top()?;
         let mut entries = Reader::<Stored>::open(root, SERIES)?;
         for entry in 0..entries.entries() {
             let absent = || ErrorKind::Damaged.because(format!("result {entry} is absent")).at(root.place());

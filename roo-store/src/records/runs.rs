@@ -34,7 +34,7 @@ type RowKey = (u64, Uuid, u64);
 impl EventFile {
     /// The run records called `name`, as entries with the fields `run`, `job`, `number` and `value`.
     pub fn run_records(&self, name: &str) -> Result<Series> {
-        Series::open(self.file().root().group("group", GROUP)?.group("run record", name)?)
+        Series::open(self.top()?.group("group", GROUP)?.group("run record", name)?)
     }
 }
 

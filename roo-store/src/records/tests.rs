@@ -93,7 +93,7 @@ fn history_holds_a_script_once() {
     let scripts = Vec::from_iter(merged.history().unwrap().into_iter().map(|job| job.script.to_string()));
     assert_eq!(scripts, ["exit", "events begin", "events begin", "events begin", ""]);
 
-    let mut stored = hdf5_back::Reader::<String>::open(merged.file().root(), "_history").unwrap();
+    let mut stored = hdf5_back::Reader::<String>::open(merged.top().unwrap(), "_history").unwrap();
     let text = String::from_iter((0..5).map(|entry| stored.get(entry).unwrap().unwrap()));
     assert_eq!(text.matches("events begin").count(), 1);
 }

@@ -51,6 +51,9 @@ pub trait StreamSource: Send + Sync {
 
     /// The branch of integers that gives each event's run, if there is one.
     fn run_branch(&self) -> Option<&str>;
+
+    /// The reason, if the file has a branch `name` that cannot be read.
+    fn why_unlisted(&self, name: &str) -> Option<Error>;
 }
 
 /// What is known of a stream in another format.
@@ -180,7 +183,10 @@ impl Stream {
 
     /// Opens the branch `name`.
     pub fn branch(&self, name: &str) -> Result<Branch> {
-        let unknown = || Error::unknown("branch", name, self.branch_names()).at(self.place());
+        let unknown = || {
+            self.why_unlisted(name)
+                .unwrap_or_else(|| Error::unknown("branch", name, self.branch_names()).at(self.place()))
+        };
         let is_listed = || self.branch_names().iter().any(|branch| branch == name);
         let branch = match &self.0.source {
             Source::Stored { group, format, .. } => Branch::open(group, name, *format),
@@ -189,6 +195,11 @@ impl Stream {
         let branch = branch.map_err(|error| if is_listed() { error } else { unknown() })?;
         check_entries(branch.entries(), self.entries()).at(|| branch.place())?;
         Ok(branch)
+    }
+
+    /// The reason, if a ROOT file has a branch `name` that cannot be decoded, and so is not among the stream's.
+    pub fn why_unlisted(&self, name: &str) -> Option<Error> {
+        if let Source::Foreign(source) = &self.0.source { source.why_unlisted(name) } else { None }
     }
 
     /// Opens every branch.

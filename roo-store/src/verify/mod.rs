@@ -63,6 +63,9 @@ struct Checker<'a> {
 impl Checker<'_> {
     fn check_file(&mut self, path: &Path) -> Result<()> {
         let options = &self.reading.options;
+        if EventFile::is_root(path) {
+            return self.check_event_file(EventFile::open(path, options)?, path, |_| Ok(()));
+        }
         let file = File::open(path, options)?;
         let root = file.root().clone();
         if file.format().is_none() {
@@ -71,7 +74,7 @@ impl Checker<'_> {
         let heap_is_sound = self.report.take(file.verify_heap()).is_some();
         let check_description =
             |series: &Series| if heap_is_sound { series.verify_description() } else { Ok(()) };
-        let Some(file) = EventFile::recognise(file)?.map(Arc::new) else {
+        let Some(file) = EventFile::recognise(file)? else {
             let names = root.members()?.into_iter().filter(|name| name != hdf5_back::SEGMENTS_GROUP);
             let all =
                 names.filter_map(|name| self.report.take(root.group("series", &name).and_then(Series::open)));
@@ -82,7 +85,16 @@ impl Checker<'_> {
             values::check(all.into_iter().map(Subject::of_series), &options.pool, &mut self.report);
             return Ok(());
         };
+        self.check_event_file(file, path, check_description)
+    }
 
+    fn check_event_file(
+        &mut self,
+        file: EventFile,
+        path: &Path,
+        check_description: impl Fn(&Series) -> Result<()> + Copy,
+    ) -> Result<()> {
+        let (file, options) = (Arc::new(file), &self.reading.options);
         let history = self.report.take(file.history()).unwrap_or_default();
         if self.report.take(Records::default().add_totals(&file)).is_some() {
             let records =

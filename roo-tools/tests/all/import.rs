@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use hdf5_back::Options;
-use roo_scribes::EventFile;
-use roo_scribes::store::Stream;
+use roo_store::{EventFile, Records, Stream};
 use serde_json::{Value, json};
 
 use crate::peers::{required, stdout};
@@ -14,17 +13,18 @@ use crate::roo;
 
 const NAMES: &str = "tests/fixtures/names.root";
 const OBJECTS: &str = "../root-reader/tests/fixtures/objects.root";
+pub const FIXTURES: &str = "../root-reader/tests/fixtures";
 const SAMPLE: &str = "../examples/zpeak/data/z500.root";
 
 #[derive(Debug)]
-struct Imported {
-    path: PathBuf,
-    stderr: String,
+pub struct Imported {
+    pub path: PathBuf,
+    pub stderr: String,
     _folder: tempfile::TempDir,
 }
 
 /// The message of a failure, which must have status 1, name the input and leave no file.
-fn import(input: impl AsRef<Path>, options: &str) -> Result<Imported, String> {
+pub fn import(input: impl AsRef<Path>, options: &str) -> Result<Imported, String> {
     let (input, folder) = (input.as_ref(), tempfile::tempdir().unwrap());
     let path = folder.path().join("out é.h5");
     let output = roo().arg("import").args([input, &path]).args(options.split_whitespace()).output().unwrap();
@@ -37,7 +37,11 @@ fn import(input: impl AsRef<Path>, options: &str) -> Result<Imported, String> {
     Err(stderr)
 }
 
-fn assert_says(message: &str, part: &str) {
+pub fn case(name: &str) -> String {
+    format!("{FIXTURES}/cases/{name}.root")
+}
+
+pub fn assert_says(message: &str, part: &str) {
     assert!(message.contains(part), "no \"{part}\" in: {message}");
 }
 
@@ -52,7 +56,13 @@ impl Imported {
         self.file().streams().unwrap().iter().map(line).collect()
     }
 
-    fn entries(&self) -> Vec<Value> {
+    fn results(&self) -> Records {
+        let mut records = Records::default();
+        records.add_totals(&self.file()).unwrap();
+        records
+    }
+
+    pub fn entries(&self) -> Vec<Value> {
         let dump = stdout(roo().arg("dump").arg(&self.path));
         dump.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["branches"].take()).collect()
     }
@@ -63,21 +73,27 @@ fn branches_join_the_collection_whose_counter_gives_their_length() {
     let imported = import(NAMES, "--tree Events").unwrap();
     let expected = json!({
         "run": 8, "event": 105, "MET_pt": 1, "Muon_scalar": 1,
-        "Muon": [{"pt": 51, "Hit_count": 51, "vector": -5}, {"pt": 52, "Hit_count": 52, "vector": -5}],
+        "Muon": [{"pt": 51, "Hit_count": 51}, {"pt": 52, "Hit_count": 52}],
         "MuonFoo": [{"pt": 51}], "Muon_Hit": [{"x": 51}], "Jet": [{"pt": 51}, {"pt": 52}],
-        "nOther": 1, "Muon_other": [51], "Muon_ragged": [5],
+        "nOther": 1, "Muon_other": [51], "Muon_vector": [-5, -5], "Muon_ragged": [5],
         "nPSWeight": 2, "PSWeight": [51, 52],
         "nTau": 2, "Tau": 1, "Tau_pt": [51, 52],
     });
     assert_eq!(imported.entries()[5], expected);
-    assert_says(&imported.stderr, "Muon_ragged stays a branch of its own");
+
+    assert_says(&import(NAMES, "--tree Events --group Muon").unwrap_err(), "--apart Muon_ragged");
+    let grouped =
+        import(NAMES, "--tree Events --group Muon --apart Muon_ragged").unwrap().entries().remove(5);
+    assert_eq!(grouped["Muon"][1], json!({"pt": 52, "Hit_count": 52, "vector": -5}));
+    assert_eq!(grouped["Muon_ragged"], json!([5]));
 }
 
 #[test]
 fn members_of_unequal_length_are_never_joined() {
+    let message = import(NAMES, "").unwrap_err();
     assert_says(
-        &import(NAMES, "").unwrap_err(),
-        "tree Miscounted, branch Muon_eta: its lengths differ from nMuon",
+        &message,
+        "tree Miscounted, branch Muon, entries 0..1: the lengths of Muon_eta differ from nMuon",
     );
     import(NAMES, "--tree Miscounted --keep Muon_eta").unwrap_err();
     let flat = import(NAMES, "--tree Miscounted --flat").unwrap();
@@ -117,8 +133,8 @@ fn options_choose_branches_and_streams() {
     for (options, outline) in cases {
         assert_eq!(import(SAMPLE, options).unwrap().outline(), outline, "{options}");
     }
-    let some = import(NAMES, "--tree Events --keep Muon --drop Muon_Hit_*,*_ragged").unwrap();
-    assert_eq!(some.entries()[1], json!({"run": 7, "event": 101, "Muon": [{"pt": 11, "vector": -1}]}));
+    let some = import(NAMES, "--tree Events --keep Muon --drop Muon_Hit_*").unwrap();
+    assert_eq!(some.entries()[1], json!({"run": 7, "event": 101, "Muon": [{"pt": 11}]}));
 }
 
 #[test]
@@ -154,13 +170,18 @@ fn the_number_of_threads_changes_nothing() {
 
 #[test]
 fn what_cannot_be_decoded_fails_unless_it_is_skipped_or_left_out() {
-    let named = "tree tobjects: branch list of type TList is unsupported";
+    let named =
+        "tree tobjects: a TList does not declare what it holds: branch anything of type TList, branch list";
     assert_says(&import(OBJECTS, "").unwrap_err(), named);
     let skipped = import(OBJECTS, "--tree tobjects --skip-unsupported").unwrap();
     assert_says(&skipped.stderr, named);
     let rest = skipped.file().stream("tobjects").unwrap().branch_names().to_vec();
     assert!(!rest.contains(&"list".into()));
-    assert_eq!(import(OBJECTS, &format!("--tree tobjects --keep {}", rest[0])).unwrap().stderr, "");
+    assert!(
+        !import(OBJECTS, &format!("--tree tobjects --keep {}", rest[0])).unwrap().stderr.contains("TList")
+    );
+    let nothing = import(OBJECTS, "--tree tobjects --keep list --skip-unsupported").unwrap_err();
+    assert_says(&nothing, "would hold no branch");
 }
 
 #[test]
@@ -202,6 +223,169 @@ fn only_force_replaces_a_file_and_never_the_input() {
     assert!(succeeds(&old, &["--flat", "--force"]) && EventFile::open(&old, &Options::default()).is_ok());
 }
 
+/// A vector once joined a collection in the files where its length happened to be the counter's.
+#[test]
+fn files_of_one_data_set_are_grouped_alike() {
+    let [a, b] = ["grouping-a", "grouping-b"].map(|name| import(case(name), "").unwrap());
+    let merged = a.path.with_file_name("merged.h5");
+    stdout(roo().arg("merge").args([&a.path, &b.path]).arg("-o").arg(&merged));
+    let fixes: Vec<_> =
+        Imported { path: merged, ..a }.entries().iter().map(|it| it["Jet_fix"].clone()).collect();
+    assert_eq!(fixes, [json!([1.0, 1.0]), json!([1.0, 1.0, 1.0])]);
+}
+
+#[test]
+fn lists_with_their_own_counters_or_dotted_names_are_collections() {
+    let two = json!([{"pt": 30.0, "eta": 0.3}, {"pt": 20.0, "eta": 0.2}]);
+    assert_eq!(import(case("counter-per-branch"), "").unwrap().entries()[0], json!({"Muon": two}));
+    assert_eq!(import(case("dotted-names"), "").unwrap().entries()[0], json!({"JetsAuxDyn": two}));
+}
+
+/// `run` alone was once taken for the identity of an event.
+#[test]
+fn a_run_without_an_event_number_is_no_sync_value() {
+    let imported = import(case("run-without-event"), "").unwrap();
+    let streams = imported.file().streams().unwrap();
+    assert!(streams.len() == 2 && streams.iter().all(|stream| stream.sync_names().is_empty()));
+    assert_ne!(streams[0].identities(), streams[1].identities());
+    assert_eq!(streams[0].run_reader().unwrap().at(99).unwrap().1, Some(1));
+}
+
+/// `--keep` once emptied `Runs`, and with it the sum of weights.
+#[test]
+fn bookkeeping_stays_whole_unless_it_is_dropped_by_name() {
+    let events = "Events: run luminosityBlock event Muon";
+    let cases: [(&str, &[&str]); 5] = [
+        ("--keep Muon", &[events, "Runs: run genEventSumw"]),
+        ("--keep Muon,run --drop gen*", &[events, "Runs: run genEventSumw"]),
+        ("--drop genEventSumw", &[events, "Runs: run"]),
+        ("--drop Runs", &[events]),
+        ("--tree Runs --keep gen*", &["Runs: genEventSumw"]),
+    ];
+    for (options, outline) in cases {
+        assert_eq!(import(case("runs-a"), options).unwrap().outline(), outline, "{options}");
+    }
+    assert_says(
+        &import(case("runs-a"), "--tree Events").unwrap().stderr,
+        "trees that --tree leaves out: Runs",
+    );
+}
+
+#[test]
+fn histograms_become_results_that_count_each_file_once() {
+    let [once, again] = ["", "--keep x"].map(|options| import(case("histogram-beside"), options).unwrap());
+    let mut records = once.results();
+    let sumw = records.result("sumw").unwrap();
+    assert_eq!((sumw.total(), &*once.stderr), (1000.0, ""));
+    records.add_totals(&again.file()).unwrap();
+    records.add_totals(&EventFile::open(case("histogram-beside"), &Options::default()).unwrap()).unwrap();
+    assert_eq!(records.result("sumw").unwrap(), sumw);
+    assert!(import(case("histogram-beside"), "--drop sumw").unwrap().results().result_names().is_empty());
+}
+
+#[test]
+fn friends_and_the_weight_become_branches_and_the_rest_is_listed() {
+    let imported = import(case("friend"), "").unwrap();
+    assert_eq!(imported.entries()[2], json!({"x": 2, "weight": 3.0, "tree_weight": 0.25}));
+    assert_eq!(imported.results().result_names(), ["cutflow"]);
+    for part in ["twice = 2*x", "user info is left out: ", "tree_weight = 0.25"] {
+        assert_says(&imported.stderr, part);
+    }
+
+    let folder = tempfile::tempdir().unwrap();
+    let alone = folder.path().join("friend.root");
+    fs::copy(case("friend"), &alone).unwrap();
+    assert_says(&import(&alone, "").unwrap_err(), "friend_other.root");
+
+    let beside = format!("{FIXTURES}/beside.root");
+    assert_says(&import(&beside, "").unwrap_err(), "matched through an index");
+    let imported = import(&beside, "--tree main --drop indexed").unwrap();
+    assert_eq!(imported.entries()[0], json!({"x": 1, "pal_x": 3, "y": 3}));
+    assert_eq!(imported.results().result_names(), ["counts", "cuts", "inside", "plane", "weighted"]);
+    for part in ["pal.x is named pal_x", "crossSection: 1.5", "TProfile are left out: profile", "cube", "tag"]
+    {
+        assert_says(&imported.stderr, part);
+    }
+}
+
+#[test]
+fn renamings_and_short_branches_are_reported() {
+    assert_says(&import(case("shadowed-member"), "").unwrap().stderr, "in whole, Hit::id is named Hit_id");
+    assert_eq!(
+        import(case("null-pointer"), "").unwrap().entries()[0]["track"],
+        json!({"pt": 1.0, "any": null})
+    );
+    let uneven = import(format!("{FIXTURES}/quirks.root"), "--tree uneven --keep shorter").unwrap();
+    let values: Value = uneven.entries().iter().map(|entry| entry["shorter"].clone()).collect();
+    assert_eq!(values, json!([10, 11, 12, 13, null, null]));
+    assert_says(&uneven.stderr, "shorter in entries 0..4");
+}
+
+#[test]
+fn an_unclosed_file_is_recovered_on_request() {
+    assert_says(&import(case("unclosed"), "").unwrap_err(), "--recover");
+    assert_eq!(import(case("unclosed"), "--recover").unwrap().file().stream("T").unwrap().entries(), 20_000);
+}
+
+pub fn experiment(name: &str) -> Option<PathBuf> {
+    required("ROO_TEST_DATA").map(|data| data.join(format!("root/experiments/{name}.root")))
+}
+
+#[test]
+fn a_file_without_entries_has_the_streams_and_types_of_its_siblings() {
+    let (Some(full), Some(empty)) = (experiment("nano_dy"), experiment("nano_dy_empty")) else { return };
+    let [full, empty] = [full, empty].map(|path| {
+        let imported = import(path, "").unwrap();
+        let file = imported.file();
+        assert_eq!(file.stream_names()[0], "Events");
+        Vec::from_iter(
+            file.stream("Events").unwrap().branches().unwrap().iter().map(|it| it.outline().clone()),
+        )
+    });
+    assert!(full == empty && full.iter().any(|branch| branch.name == "Muon"));
+}
+
+/// The refusal once had 475 lines, and its hint came last.
+#[test]
+fn physlite_is_refused_in_a_few_lines_and_its_containers_are_collections() {
+    let Some(path) = experiment("PHYSLITE_example") else { return };
+    let message = import(&path, "").unwrap_err();
+    assert!(message.lines().count() <= 4 && message.len() < 1500, "{message}");
+    assert_says(message.lines().next().unwrap(), "--skip-unsupported");
+    let events = EventFile::open(&path, &Options::default()).unwrap().stream("CollectionTree").unwrap();
+    assert!(events.branch("AnalysisJetsAuxDyn").unwrap().ty().to_string().starts_with("[{pt: f32, eta: f32"));
+    assert!(events.branch("EventInfoAuxDyn").unwrap().ty().to_string().starts_with("{eventNumber: u64"));
+}
+
+#[test]
+fn files_of_experiments_import_as_uproot_reads_them() {
+    let (Some(python), Some(data)) = (required("ROO_PYTHON"), required("ROO_TEST_DATA")) else { return };
+    let mut files = Vec::new();
+    for path in data.join("root/experiments").read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        let options =
+            if path.ends_with("PHYSLITE_example.root") { "--flat --skip-unsupported" } else { "--flat" };
+        files.extend((!path.ends_with("LICENSE")).then(|| (import(&path, options).unwrap(), path)));
+    }
+    let (same, mut others) = compare_with_uproot(&python, &files);
+    // uproot takes the header of a split link, and the number that follows the bits of a referenced object, for values.
+    others.retain(|line| !line.ends_with("METAssoc_AnalysisMETAux.jetLink") && !line.ends_with(".fBits"));
+    others.retain(|line| !line.starts_with("unreadable"));
+    assert_eq!(others, [""; 0]);
+    assert!(same > 6000, "{same}");
+}
+
+/// Gives how many branches agree, and the verdicts on the others.
+fn compare_with_uproot(python: &Path, files: &[(Imported, PathBuf)]) -> (usize, Vec<String>) {
+    let pairs = files.iter().flat_map(|(imported, source)| [source, &imported.path]);
+    let values = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&values, stdout(Command::new(python).arg("tests/python/imported.py").args(pairs))).unwrap();
+    let report =
+        stdout(Command::new(python).arg("../root-reader/tests/compare.py").stdin(values.reopen().unwrap()));
+    let (same, others): (Vec<_>, Vec<_>) =
+        report.lines().map(str::to_owned).partition(|line| line.starts_with("same"));
+    (same.len(), others)
+}
+
 fn corpus() -> Option<PathBuf> {
     required("ROO_TEST_DATA").map(|data| data.join("root/corpus"))
 }
@@ -209,31 +393,24 @@ fn corpus() -> Option<PathBuf> {
 #[test]
 fn public_files_import_as_uproot_reads_them() {
     let (Some(python), Some(corpus)) = (required("ROO_PYTHON"), corpus()) else { return };
-    let (mut read, mut kept) = (Command::new(&python), Vec::new());
-    read.arg("tests/python/imported.py");
+    let mut files = Vec::new();
     for path in corpus.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
         let options = match path.file_name().unwrap().to_str().unwrap() {
             "LICENSE" => continue,
             "uproot-histograms.root" => {
-                assert_says(&import(&path, "").unwrap_err(), "holds no TTree or RNTuple");
+                assert_eq!(import(&path, "").unwrap().results().result_names(), ["one", "three", "two"]);
                 continue;
             }
             // The ROOT that wrote this file stored nothing for its bitsets, which uproot cannot read either.
             "uproot-mc10events.root" => "--flat --skip-unsupported",
             _ => "--flat",
         };
-        let imported = import(&path, options).unwrap();
-        read.args([&path, &imported.path]);
-        kept.push(imported);
+        files.push((import(&path, options).unwrap(), path));
     }
-    let values = tempfile::NamedTempFile::new().unwrap();
-    fs::write(&values, stdout(&mut read)).unwrap();
-    let report =
-        stdout(Command::new(python).arg("../root-reader/tests/compare.py").stdin(values.reopen().unwrap()));
-    let (same, mut others): (Vec<_>, Vec<_>) = report.lines().partition(|line| line.starts_with("same"));
+    let (same, mut others) = compare_with_uproot(&python, &files);
     others.retain(|line| !(line.starts_with("unreadable uproot-mc10events") && line.ends_with("Bits")));
     assert_eq!(others, [""; 0]);
-    assert!(same.len() > 3000, "{}", same.len());
+    assert!(same > 3000, "{same}");
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! The `roo` command, run as a user runs it.
 
+mod data_sets;
 mod frozen;
 mod hist;
 mod huge;
 mod import;
+mod in_place;
 mod peers;
 mod production;
 mod python;

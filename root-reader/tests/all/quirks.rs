@@ -180,7 +180,7 @@ fn histograms_keep_their_bins_flows_and_variances() {
         (vec![0.0, 5.0, -1.0, 0.0], vec![0.0, 13.0, 1.0, 0.0])
     );
     assert_eq!(plane.sums(), [0, 0, 0, 0, 1, 0, 0, 2, 1, 0, 0, 0].map(f64::from));
-    assert_eq!(cuts.axes(), [roo_arrays::Axis::labelled(["all", "tight"])]);
+    assert_eq!(cuts.axes(), [roo_arrays::Axis::labelled(["all", "tight", "bin 3"])]);
     assert!(read("profile").is_err() && read("cube").is_err());
 }
 

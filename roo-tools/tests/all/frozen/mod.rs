@@ -161,7 +161,7 @@ fn write_branch<T: Serialize + DeserializeOwned>(
 }
 
 fn read_branch<T: DeserializeOwned>(file: &EventFile, stream: &str, name: &str) -> Vec<Option<T>> {
-    let stream = file.file().root().group("stream", stream).unwrap();
+    let stream = file.file().unwrap().root().group("stream", stream).unwrap();
     let mut reader = hdf5_back::Reader::open(&stream, name).unwrap();
     (0..reader.entries()).map(|entry| reader.get(entry).unwrap()).collect()
 }

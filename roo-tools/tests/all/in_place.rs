@@ -1,0 +1,110 @@
+//! ROOT files that are read as they are.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use roo_store::{EventFile, Options, Records};
+use serde_json::{Value, json};
+
+use crate::import::{FIXTURES, assert_says, case, import};
+use crate::peers::{required, stdout};
+use crate::roo;
+
+pub fn failure(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert_eq!(output.status.code(), Some(1), "{command:?}");
+    String::from_utf8(output.stderr).unwrap()
+}
+
+pub fn dump(path: impl AsRef<Path>, stream: &str) -> Vec<Value> {
+    let dump = stdout(roo().arg("dump").arg(path.as_ref()).arg(stream));
+    dump.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["branches"].take()).collect()
+}
+
+fn root_files(folder: &Path) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        match path.extension() {
+            None if path.is_dir() => files.extend(root_files(&path)),
+            Some(end) if end == "root" && !path.ends_with("unclosed.root") => files.push(path),
+            _ => {}
+        }
+    }
+    files
+}
+
+fn assert_look_as_their_imports(files: &[PathBuf]) {
+    assert!(files.len() > 20);
+    for path in files {
+        let imported = import(path, "--skip-unsupported").unwrap();
+        let [direct, copy] = [path, &imported.path].map(|path| {
+            let dump = roo().arg("dump").arg(path).output().unwrap();
+            assert!(dump.status.success(), "{}", String::from_utf8_lossy(&dump.stderr));
+            let streams = EventFile::open(path, &Options::default()).unwrap().streams().unwrap();
+            let described = streams.iter().map(|stream| {
+                let branches = stream.branches().unwrap().into_iter();
+                let spans =
+                    |branch: &roo_store::Branch| branch.spans()[..stream.entries().min(1) as usize].to_vec();
+                let branches: Vec<_> =
+                    branches.map(|branch| (branch.outline().clone(), spans(&branch))).collect();
+                (
+                    stream.name().to_owned(),
+                    stream.sync_names().to_vec(),
+                    stream.identities().clone(),
+                    branches,
+                )
+            });
+            (dump.stdout, described.collect::<Vec<_>>())
+        });
+        assert!(direct.0 == copy.0, "{}", path.display());
+        assert!(direct.1 == copy.1, "{}", path.display());
+    }
+}
+
+#[test]
+fn fixtures_look_as_their_imports_do() {
+    assert_look_as_their_imports(&root_files(Path::new(FIXTURES)));
+}
+
+#[test]
+fn public_files_look_as_their_imports_do() {
+    let Some(data) = required("ROO_TEST_DATA") else { return };
+    assert_look_as_their_imports(&root_files(&data.join("root")));
+}
+
+#[test]
+fn the_first_bytes_tell_the_format() {
+    let (imported, folder) = (import(case("runs-a"), "").unwrap(), tempfile::tempdir().unwrap());
+    let [ours, theirs] = ["ours.root", "theirs.h5"].map(|name| folder.path().join(name));
+    fs::copy(&imported.path, &ours).unwrap();
+    fs::copy(case("runs-a"), &theirs).unwrap();
+    assert_eq!(dump(&ours, "Runs"), [json!({"run": 1, "genEventSumw": 100.0})]);
+    assert_eq!(dump(&theirs, "Runs"), dump(&ours, "Runs"));
+
+    // A copy under another name is still the same events.
+    let output = folder.path().join("both.h5");
+    assert_says(&failure(roo().arg("merge").args([&ours, &theirs]).arg("-o").arg(&output)), "count twice");
+}
+
+#[test]
+fn a_skim_of_both_formats_carries_their_bookkeeping() {
+    let a = import(case("runs-a"), "").unwrap();
+    let skim = a.path.with_file_name("skim.h5");
+    stdout(
+        roo()
+            .arg("skim")
+            .arg(&a.path)
+            .arg(case("runs-b"))
+            .args(["--where", "len(Muon) == 2", "-o"])
+            .arg(&skim),
+    );
+    assert_eq!((dump(&skim, "Events").len(), dump(&skim, "Runs").len()), (4, 2));
+
+    let output =
+        roo().args(["skim", &case("friend"), "--where", "x > 0", "--force", "-o"]).arg(&skim).output();
+    assert_says(&String::from_utf8(output.unwrap().stderr).unwrap(), "twice = 2*x");
+    let mut records = Records::default();
+    records.add_totals(&EventFile::open(&skim, &Options::default()).unwrap()).unwrap();
+    assert_eq!((dump(&skim, "t").len(), records.result_names()), (2, vec!["cutflow".to_owned()]));
+}
