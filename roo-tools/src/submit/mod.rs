@@ -5,6 +5,7 @@
 
 mod engines;
 mod job;
+mod launcher;
 mod report;
 mod shell;
 pub mod step;
@@ -20,6 +21,7 @@ use anyhow::{Context, Result, bail, ensure};
 use engines::Request;
 pub use engines::local;
 use job::Job;
+pub use launcher::Launcher;
 use submission::{Engine, Submission};
 
 /// Runs a job in shards, on a batch farm or on this machine, and merges their outputs
@@ -68,7 +70,7 @@ pub struct Arguments {
 /// The names of all shards must fit on the command line of the merge.
 const MAX_SHARDS: i64 = 10_000;
 
-pub fn run(arguments: &Arguments) -> Result<()> {
+pub fn run(arguments: &Arguments, launcher: &Launcher) -> Result<()> {
     let (Some(engine), Some(shards)) = (arguments.engine, arguments.shards) else {
         let folder = arguments.status.as_deref().expect("clap requires the one or the other");
         return report::status(&Submission::open(folder)?);
@@ -86,7 +88,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             if let (Course::Resume, Some(earlier)) = (course, &earlier) {
                 new.seed = earlier.seed;
             }
-            submit(&new, earlier.as_ref(), course, arguments)?;
+            submit(&new, earlier.as_ref(), course, arguments, launcher)?;
             new
         }
     };
@@ -135,6 +137,7 @@ fn submit(
     earlier: Option<&Submission>,
     course: Course,
     arguments: &Arguments,
+    launcher: &Launcher,
 ) -> Result<()> {
     let shards = if course == Course::Resume { new.missing_shards() } else { (1..=new.job.shards).collect() };
     // A finished merge has removed its parts, so files of those names are now someone else's.
@@ -153,7 +156,7 @@ fn submit(
     }
     let request =
         Request { submission: new, shards, retries: arguments.retries, options: &arguments.options };
-    let files = new.engine.files(&request)?;
+    let files = new.engine.files(&request, launcher)?;
     if arguments.dry_run {
         let mut out = std::io::stdout().lock();
         writeln!(out, "# In {}, `sh {}` would run.", new.folder.display(), engines::SUBMIT)?;

@@ -7,6 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use hdf5_back::PartialFile;
 
+use super::Launcher;
 use super::job::{Kind, Output};
 use super::submission::{Step, Submission};
 
@@ -15,11 +16,11 @@ pub struct Arguments {
     step: Step,
 }
 
-pub fn run(arguments: &Arguments) -> Result<()> {
+pub fn run(arguments: &Arguments, launcher: &Launcher) -> Result<()> {
     let submission = Submission::open(".".as_ref())?;
     match arguments.step {
         Step::Shard(number) => run_shard(&submission, number),
-        Step::Merge => merge(&submission),
+        Step::Merge => merge(&submission, launcher),
     }
 }
 
@@ -37,7 +38,7 @@ fn run_shard(submission: &Submission, number: usize) -> Result<()> {
     submission.mark_finished(number)
 }
 
-fn merge(submission: &Submission) -> Result<()> {
+fn merge(submission: &Submission, launcher: &Launcher) -> Result<()> {
     if !submission.is_complete() {
         let missing = submission.missing_shards();
         ensure!(missing.is_empty(), "these shards are unfinished, or their files have changed: {missing:?}");
@@ -47,7 +48,7 @@ fn merge(submission: &Submission) -> Result<()> {
         if output.kind == Kind::List {
             concatenate(output, submission.replace)?;
         } else {
-            let mut merge = Command::new(std::env::current_exe()?);
+            let mut merge = launcher.command()?;
             merge.arg("merge").args(&output.shards).arg("-o").arg(&output.path);
             execute(merge.args(submission.replace.then_some("--force")), submission.threads)?;
         }

@@ -14,7 +14,8 @@ use anyhow::{Context, Result};
 use request::{Files, STEP};
 pub use request::{Request, SUBMIT};
 
-use super::shell::{output_of, quote};
+use super::Launcher;
+use super::shell::output_of;
 use super::submission::{Engine, Submission};
 
 impl Engine {
@@ -23,9 +24,8 @@ impl Engine {
     }
 
     /// The scripts and descriptions of `request`, with [`SUBMIT`] among them.
-    pub fn files(self, request: &Request) -> Result<Files> {
-        let roo = std::env::current_exe()?;
-        let roo = quote(roo.to_str().context("the path of roo is not UTF-8")?)?;
+    pub fn files(self, request: &Request, launcher: &Launcher) -> Result<Files> {
+        let roo = launcher.typed()?;
         let (mut files, prologue) = match self {
             Self::Local => (local::files(request, &roo), String::new()),
             Self::Slurm => (slurm::files(request)?, String::new()),
