@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 
+use crate::format::{Objects, RawFile};
 use crate::partial::is_unfinished;
-use crate::sys::Hdf5Result;
-use crate::{Compression, Context, ErrorKind, Group, Pool, Result};
+use crate::{Compression, Context, ErrorKind, Group, Pool, ReadAt, Result};
 
 /// The version of the file format that this release writes. It reads this one and all before it.
 pub const FORMAT_VERSION: u32 = 2;
@@ -26,6 +26,8 @@ pub struct Options {
 }
 
 /// An HDF5 file, open for reading. It is never changed, and stays open while any of its readers lives.
+///
+/// It is read without the HDF5 library and with no lock on the process, so any number of threads can read at once.
 pub struct File {
     root: Group,
     format: Option<u32>,
@@ -34,37 +36,47 @@ pub struct File {
 impl File {
     /// Opens `path`. A file of a newer format version is refused.
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Self> {
-        let path = path.as_ref();
-        let open = || {
-            // A named pipe would block, and HDF5's own message for a missing file is obscure.
-            if !std::fs::metadata(path)?.is_file() {
-                return Err(ErrorKind::Invalid.because("not a regular file"));
+        let (path, place) = (path.as_ref(), path.as_ref().display().to_string());
+        let open = || match RawFile::open(path).and_then(|file| Self::new(file, Some(path), &place, options))
+        {
+            Err(error)
+                if is_unfinished(path)
+                    && matches!(error.kind(), ErrorKind::Damaged | ErrorKind::Unsupported) =>
+            {
+                Err(ErrorKind::Damaged
+                    .because("the file is unfinished: its writer is still at work, or was killed"))
             }
-            let file =
-                match hdf5::File::with_options().with_fapl(|access| access.file_locking(false)).open(path) {
-                    Err(_) if is_unfinished(path) => {
-                        let cause = "the file is unfinished: its writer is still at work, or was killed";
-                        return Err(ErrorKind::Damaged.because(cause));
-                    }
-                    Err(error) if error.contains_minor(hdf5::MinorErrorCode::NotHdf5) => {
-                        let is_root = path.extension().is_some_and(|extension| extension == "root");
-                        let advice = if is_root { "; `roo import` converts ROOT's files" } else { "" };
-                        return Err(ErrorKind::Unsupported.because(format!("not an HDF5 file{advice}")));
-                    }
-                    other => other.or_damaged()?,
-                };
-            warn_if_unfinished(path);
-            let root = Group::root(&file, path, options.pool.clone(), None)?;
-            let format =
-                root.has_attribute(FORMAT_ATTRIBUTE)?.then(|| root.number(FORMAT_ATTRIBUTE)).transpose()?;
-            match format {
-                Some(newer) if newer > FORMAT_VERSION => Err(ErrorKind::Unsupported.because(format!(
-                    "format version {newer} is newer than this release reads ({FORMAT_VERSION}); upgrade roo"
-                ))),
-                _ => Ok(Self { root, format }),
-            }
+            opened => opened.inspect(|_| warn_if_unfinished(path)),
         };
-        open().at(|| path.display())
+        open().at(|| &place)
+    }
+
+    /// Like [`open`](Self::open), for bytes from anywhere. Messages call the file `name`.
+    pub fn from_source(source: impl ReadAt + 'static, name: &str, options: &Options) -> Result<Self> {
+        RawFile::new(Box::new(source)).and_then(|file| Self::new(file, None, name, options)).at(|| name)
+    }
+
+    fn new(file: Option<RawFile>, path: Option<&Path>, place: &str, options: &Options) -> Result<Self> {
+        let advice = if place.ends_with(".root") { "; `roo import` converts ROOT's files" } else { "" };
+        let file = file.ok_or_else(|| ErrorKind::Unsupported.because(format!("not an HDF5 file{advice}")))?;
+        let root = Objects::new(file, path).root()?;
+        let format = match root
+            .attribute(FORMAT_ATTRIBUTE)?
+            .map(|format| format.integers())
+            .transpose()?
+            .as_deref()
+        {
+            None => None,
+            Some(&[format]) if format <= FORMAT_VERSION => Some(format),
+            Some([newer]) => {
+                let cause = format!(
+                    "format version {newer} is newer than this release reads ({FORMAT_VERSION}); upgrade roo"
+                );
+                return Err(ErrorKind::Unsupported.because(cause));
+            }
+            Some(_) => return Err(ErrorKind::Damaged.because("its format version is not one number")),
+        };
+        Ok(Self { root: Group::stored(root, place, options.pool.clone()), format })
     }
 
     /// The top group.

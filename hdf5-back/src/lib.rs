@@ -27,44 +27,39 @@
 //! A *table* is a run of rows with named columns, in the format of the Cyclus simulator. A [`Recorder`] collects
 //! rows, and [`Hdf5Back`] stores and queries them.
 
-mod backend;
+mod budget;
 mod cache;
+mod cells;
 mod chunks;
 mod columns;
+mod cyclus;
 mod file;
+mod format;
 mod group;
-mod heap;
 mod new_file;
-mod order;
 mod partial;
 mod pool;
-mod raw;
-mod recorder;
-mod rows;
+mod row_layout;
 mod series;
 #[allow(unsafe_code)]
 mod sys;
-mod tables;
-mod value;
 
-pub use backend::{Cond, Op, QueryResult, QueryableBackend, RecBackend, Scan};
-pub use chunks::Compression;
-#[doc(hidden)]
-pub use chunks::SEGMENTS_GROUP;
+pub use chunks::{Compression, SEGMENTS_GROUP};
+pub use cyclus::{
+    Column, Cond, DEFAULT_DUMP_COUNT, Datum, Hdf5Back, Mode, Numbering, Op, QueryResult, QueryableBackend,
+    RecBackend, Recorder, Rows, Scan, Value,
+};
 pub use file::{FORMAT_VERSION, File, Options};
+pub use format::ReadAt;
 pub use group::Group;
 pub use new_file::NewFile;
 pub use partial::{Overwritten, PartialFile, SealedFile};
 pub use pool::{Pool, Task};
-pub use recorder::{DEFAULT_DUMP_COUNT, Datum, Recorder};
 pub use roo_arrays::{
     Array, Buffer, Context, Error, ErrorKind, Field, Result, Scalar, SeqKind, Type, expr, full_message, json,
 };
-pub use rows::{Column, Rows};
 pub use series::{ArrayReader, ArrayWriter, Layout, MAX_ENTRIES, Reader, Series, Storage, Writer};
-pub use tables::{Hdf5Back, Mode};
 pub use uuid::Uuid;
-pub use value::Value;
 
 #[cfg(any(test, fuzzing))]
 pub use chunks::fuzz;

@@ -51,10 +51,15 @@ impl NewFile {
         let create = || -> Result<_> {
             let file = open(partial.path(), partial.file())?;
             let outbox = Arc::new(Outbox::new(options, partial.file().try_clone()?));
-            let root = Group::root(&file, path, options.pool.clone(), Some(outbox.clone()))?;
+            let (top, place) = (file.group("/").or_damaged()?, path.display().to_string());
+            let root = Group::new(top, outbox.clone(), &place, options.pool.clone());
             Ok(Self { root, outbox, file, partial })
         };
         create().at(|| path.display())
+    }
+
+    pub(crate) fn hdf5(&self) -> &hdf5::File {
+        &self.file
     }
 
     /// The top group.

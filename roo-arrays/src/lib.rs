@@ -21,6 +21,7 @@
 mod array;
 #[cfg(feature = "arrow")]
 pub mod arrow;
+pub mod awkward;
 #[allow(unsafe_code)]
 mod buffer;
 mod compare;

@@ -1,5 +1,6 @@
 //! Finds what the system lacks. Installs it on Debian and Ubuntu, and elsewhere prints the command that does.
 
+use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
@@ -25,7 +26,7 @@ pub const BUILD: &[Need] = &[
         packages: ["pkg-config", "pkgconf-pkg-config", "pkgconf", "pkgconf-pkg-config", "pkgconf"],
     },
     Need {
-        name: "HDF5",
+        name: "HDF5 1.10.7 or newer, but not 1.12.0",
         is_met: has_hdf5,
         packages: ["libhdf5-dev", "hdf5-devel", "hdf5", "hdf5-devel", "hdf5"],
     },
@@ -42,6 +43,13 @@ pub const PYTHON: Need = Need {
     name: "Python 3.11 or newer with venv",
     is_met: || python::system_interpreter().is_some(),
     packages: ["python3-venv", "python3.12", "python", "python311", "python"],
+};
+
+/// The tests read what it makes of our files.
+pub const H5REPACK: Need = Need {
+    name: "h5repack",
+    is_met: || Command::new("h5repack").arg("-V").succeeds(),
+    packages: ["hdf5-tools", "hdf5", "hdf5", "hdf5", "hdf5"],
 };
 
 /// The test pools set up and show their loopback addresses with it.
@@ -107,9 +115,35 @@ fn apt_install(packages: &[&str]) -> Result<()> {
 
 /// Looks where the `hdf5-metno-sys` crate does.
 fn has_hdf5() -> bool {
-    env::var_os("HDF5_DIR").is_some()
-        || Command::new("pkg-config").args(["--exists", "hdf5"]).succeeds()
-        || any_file(&["/usr/include/H5pubconf.h", "/opt/homebrew/opt/hdf5*", "/usr/local/opt/hdf5*"])
+    let in_header = |path: PathBuf| Some(version_in_header(&fs::read_to_string(path).ok()?)?.to_owned());
+    let by_pkg_config = || {
+        let output = Command::new("pkg-config").args(["--modversion", "hdf5"]).output().ok()?;
+        output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
+    };
+    let in_usual_place = || {
+        let prefixes = ["/usr", "/opt/homebrew/opt/hdf5*", "/usr/local/opt/hdf5*"];
+        let headers = prefixes.map(|prefix| {
+            glob::glob(&format!("{prefix}/include/H5pubconf*.h")).expect("the pattern is valid")
+        });
+        headers.into_iter().flatten().flatten().find_map(in_header)
+    };
+    match env::var_os("HDF5_DIR") {
+        // Where its headers lie elsewhere, the build finds out.
+        Some(folder) => in_header(PathBuf::from(folder).join("include/H5pubconf.h"))
+            .is_none_or(|version| is_usable_hdf5(&version)),
+        None => by_pkg_config().or_else(in_usual_place).is_some_and(|version| is_usable_hdf5(&version)),
+    }
+}
+
+fn version_in_header(header: &str) -> Option<&str> {
+    header.lines().find_map(|line| line.strip_prefix("#define H5_VERSION ")?.split('"').nth(1))
+}
+
+/// A program can turn off HDF5's file locks from 1.10.7 and 1.12.1 on.
+fn is_usable_hdf5(version: &str) -> bool {
+    let numbers = version.split(|letter: char| !letter.is_ascii_digit()).map_while(|part| part.parse().ok());
+    let version: Vec<u32> = numbers.take(3).collect();
+    version[..] >= [1, 10, 7][..] && version != [1, 12, 0]
 }
 
 fn has_libclang() -> bool {
@@ -178,6 +212,22 @@ impl System {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_hdf5_that_is_too_old_does_not_count() {
+        for (version, builds) in [
+            ("1.8.21", false),
+            ("1.10.6", false),
+            ("1.10.7", true),
+            ("1.12.0", false),
+            ("1.12.1", true),
+            ("1.14.4-3", true),
+            ("2.0.0", true),
+        ] {
+            let header = format!("#define H5_PACKAGE_VERSION \"9\"\n#define H5_VERSION \"{version}\"\n");
+            assert_eq!(is_usable_hdf5(version_in_header(&header).unwrap()), builds, "{version}");
+        }
+    }
 
     #[test]
     fn each_family_gets_its_own_command() {

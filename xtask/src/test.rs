@@ -19,7 +19,7 @@ pub struct Options {
 }
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
-    setup::ensure(&[setup::BUILD, setup::STRESS, &[setup::PYTHON]].concat())?;
+    setup::ensure(&[setup::BUILD, setup::STRESS, &[setup::PYTHON, setup::H5REPACK]].concat())?;
     let python = python::environment(workspace)?;
     let mut test = cargo();
     test.args(["test", "--workspace"]).env("ROO_PYTHON", &python);

@@ -72,6 +72,26 @@ fn fletcher32(bytes: &[u8]) -> u32 {
     high << 16 | low
 }
 
+/// The checksum of HDF5's structures. `bytes` is not empty.
+pub fn lookup3(bytes: &[u8]) -> u32 {
+    let mut state = [0xdead_beef_u32.wrapping_add(bytes.len() as u32); 3];
+    for (number, block) in bytes.chunks(12).enumerate() {
+        for (step, turn) in [4, 6, 8, 16, 19, 4].into_iter().enumerate().filter(|_| number > 0) {
+            let (a, b, c) = (step % 3, (step + 1) % 3, (step + 2) % 3);
+            state[a] = state[a].wrapping_sub(state[c]) ^ state[c].rotate_left(turn);
+            state[c] = state[c].wrapping_add(state[b]);
+        }
+        for (at, &byte) in block.iter().enumerate() {
+            state[at / 4] = state[at / 4].wrapping_add(u32::from(byte) << (at % 4 * 8));
+        }
+    }
+    for (step, turn) in [14, 11, 25, 16, 4, 14, 24].into_iter().enumerate() {
+        let (to, from) = ((step + 2) % 3, (step + 1) % 3);
+        state[to] = (state[to] ^ state[from]).wrapping_sub(state[from].rotate_left(turn));
+    }
+    state[2]
+}
+
 /// Mends the checksums of the anchor and the envelopes of a ROOT file with one RNTuple that is not compressed.
 pub fn sign_rntuple(file: &mut [u8]) {
     /// The anchor's byte count and class version. Its fields and their checksum follow.

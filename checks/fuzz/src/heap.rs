@@ -62,7 +62,6 @@ fn write_series(path: &Path) -> Result<()> {
 /// As `roo verify` does.
 fn read_series(path: &Path) -> Result<()> {
     let file = File::open(path, &options())?;
-    file.verify_heap()?;
     ["a", "b"]
         .iter()
         .try_for_each(|name| Series::open(file.root().group("series", name)?)?.verify_description())

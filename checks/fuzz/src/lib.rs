@@ -16,6 +16,7 @@ pub mod forge;
 mod heap;
 mod root;
 mod series;
+mod structure;
 mod values;
 
 use hdf5_back::{Compression, Layout, Options, Pool};
@@ -23,7 +24,7 @@ use hdf5_back::{Compression, Layout, Options, Pool};
 /// Tries one input.
 pub type Target = fn(&[u8]);
 
-/// The targets by name. Two of them reach inside `hdf5-back`, which lets them in only when it is built for fuzzing.
+/// The targets by name. One of them reaches inside `hdf5-back`, which lets it in only when it is built for fuzzing.
 pub const TARGETS: &[(&str, Target)] = &[
     ("ttree", root::read),
     ("rntuple", root::read_signed),
@@ -31,11 +32,10 @@ pub const TARGETS: &[(&str, Target)] = &[
     ("expression", expression::evaluate),
     ("columns", |input| series::read_altered(input, Layout::Columns)),
     ("rows", |input| series::read_altered(input, Layout::Rows)),
+    ("structure", structure::read_altered),
     ("heap", heap::read_altered),
     #[cfg(fuzzing)]
     ("chunk", hdf5_back::fuzz::chunk),
-    #[cfg(fuzzing)]
-    ("header", hdf5_back::fuzz::header),
 ];
 
 /// One thread makes a run repeatable, and [`forge::alter`] needs chunks that are not compressed.

@@ -9,6 +9,7 @@ use zstd::zstd_safe::{CCtx, CParameter, DCtx, InBuffer, OutBuffer, ResetDirectiv
 use super::compression::{Compression, DEFLATE, FLETCHER32, LEVEL, SHUFFLE, ZSTD};
 use super::repeats;
 use super::shuffle::shuffle;
+use crate::format::Filter;
 use crate::sys::zstd::FrameWriter;
 use crate::{Error, ErrorKind, Result};
 
@@ -67,8 +68,11 @@ impl Recipe {
         for recipe in choices.iter().map(|&(shuffle, codec)| Self { width, shuffle, codec }) {
             let size = recipe.encode(sample, |_, encoded| Ok(encoded.len()))?;
             // A slower recipe must pay for itself, and so must each repeat, which takes as long as some 30 bytes.
-            let repeats =
-                if recipe.codec == QuickZstd { ENCODER.with_borrow(|it| it.frame.repeats) } else { 0 };
+            let repeats = if recipe.codec == QuickZstd {
+                ENCODER.with_borrow(|it| it.frame.as_ref().map_or(0, |frame| frame.repeats))
+            } else {
+                0
+            };
             if size + size / 5 + sample.len() / 200 + repeats / 2 < best.0 {
                 best.1 = recipe;
             }
@@ -88,8 +92,8 @@ impl Recipe {
             };
             let zstd_failed = |code| zstd_error(ErrorKind::Io, code);
             out.clear();
-            match self.codec {
-                Codec::QuickZstd => {
+            match (self.codec, frame) {
+                (Codec::QuickZstd, Some(frame)) => {
                     match (self.shuffle, self.width) {
                         (false, 4) => repeats::of_elements::<4>(bytes, frame),
                         (false, _) => repeats::of_elements::<8>(bytes, frame),
@@ -97,8 +101,8 @@ impl Recipe {
                     }
                     frame.finish(bytes, out).map_err(zstd_failed)?;
                 }
-                Codec::Zstd => self.zstd(zstd, bytes, out).map_err(zstd_failed)?,
-                Codec::QuickDeflate => {
+                (Codec::Zstd | Codec::QuickZstd, _) => self.zstd(zstd, bytes, out).map_err(zstd_failed)?,
+                (Codec::QuickDeflate, _) => {
                     out.resize(zlib_rs::compress_bound(bytes.len()), 0);
                     let (done, code) =
                         zlib_rs::compress_slice(out, bytes, zlib_rs::DeflateConfig::best_speed());
@@ -106,7 +110,7 @@ impl Recipe {
                     let size = done.len();
                     out.truncate(size);
                 }
-                Codec::Deflate(level) => {
+                (Codec::Deflate(level), _) => {
                     let start = || {
                         libdeflater::Compressor::new(
                             libdeflater::CompressionLvl::new(level as i32).expect("a valid level"),
@@ -118,7 +122,7 @@ impl Recipe {
                         deflate.zlib_compress(bytes, out).map_err(|error| ErrorKind::Io.because(error))?;
                     out.truncate(size);
                 }
-                Codec::Checksum => {
+                (Codec::Checksum, _) => {
                     out.extend_from_slice(bytes);
                     match fletcher32(bytes) {
                         // Zeros have the checksum zero, so they would look like a chunk that the disk has wiped.
@@ -160,7 +164,8 @@ impl Recipe {
 }
 
 struct Encoder {
-    frame: FrameWriter,
+    /// Without one, zstd finds the repeats itself.
+    frame: Option<FrameWriter>,
     zstd: CCtx<'static>,
     /// By level.
     deflate: [Option<libdeflater::Compressor>; 10],
@@ -186,7 +191,7 @@ fn zstd_error(kind: ErrorKind, code: usize) -> Error {
 /// Undoes all `filters` but the shuffle, leaving `size` bytes in `out`, and says whether they are shuffled.
 /// `encoded` is used up.
 pub(super) fn decode(
-    filters: &[i32],
+    filters: &[Filter],
     skipped: u32,
     encoded: &mut Vec<u8>,
     size: usize,
@@ -194,39 +199,48 @@ pub(super) fn decode(
 ) -> Result<bool> {
     let damaged = |cause: &str| ErrorKind::Damaged.because(cause);
     let applied = |at: &usize| skipped >> at & 1 == 0;
+    // Each checksum that was taken before the compression adds four bytes to what that gives.
+    let room = size + 4 * filters.iter().filter(|filter| filter.id == FLETCHER32).count();
     let (mut shuffled, mut decompressed) = (false, false);
     for at in (0..filters.len()).rev().filter(applied) {
-        match filters[at] {
+        match filters[at].id {
             SHUFFLE if at == 0 => shuffled = true,
-            FLETCHER32 if !decompressed => {
-                let (data, stored) = encoded.split_last_chunk().ok_or_else(|| damaged("too short"))?;
-                if *stored == [0; 4] || fletcher32(data) != u32::from_le_bytes(*stored) {
+            FLETCHER32 => {
+                let bytes = if decompressed { &mut *out } else { &mut *encoded };
+                let (data, stored) = bytes.split_last_chunk().ok_or_else(|| damaged("too short"))?;
+                // Only our own writer makes this filter optional, and that skips it for zeros.
+                let is_wiped = *stored == [0; 4] && filters[at].is_optional;
+                if is_wiped || fletcher32(data) != u32::from_le_bytes(*stored) {
                     return Err(damaged("wrong checksum"));
                 }
-                encoded.truncate(data.len());
+                bytes.truncate(data.len());
             }
             ZSTD if !decompressed => {
                 out.clear();
-                out.try_reserve(size).map_err(io::Error::from)?;
+                out.try_reserve_exact(room).map_err(io::Error::from)?;
                 let result = ZSTD_DECODER.with_borrow_mut(|zstd| zstd.decompress(out, encoded));
                 result.map_err(|code| zstd_error(ErrorKind::Damaged, code))?;
                 decompressed = true;
             }
             DEFLATE if !decompressed => {
-                out.try_reserve(size.saturating_sub(out.len())).map_err(io::Error::from)?;
-                out.resize(size, 0);
+                out.try_reserve_exact(room.saturating_sub(out.len())).map_err(io::Error::from)?;
+                out.resize(room, 0);
                 let result = libdeflater::Decompressor::new().zlib_decompress(encoded, out);
                 out.truncate(result.map_err(|_| damaged("deflate: the data or its checksum is wrong"))?);
                 decompressed = true;
             }
             _ => {
-                return Err(
-                    ErrorKind::Unsupported.because(format!("the HDF5 filters {filters:?} are not supported"))
-                );
+                let ids = Vec::from_iter(filters.iter().map(|filter| filter.id));
+                let advice = "`h5repack -f SHUF -f GZIP=1` replaces them";
+                return Err(ErrorKind::Unsupported
+                    .because(format!("the HDF5 filters {ids:?} are not supported; {advice}")));
             }
         }
     }
-    if filters == [FLETCHER32] && !applied(&0) && encoded.iter().any(|&byte| byte != 0) {
+    if matches!(filters, [Filter { id: FLETCHER32, is_optional: true }])
+        && !applied(&0)
+        && encoded.iter().any(|&byte| byte != 0)
+    {
         return Err(damaged("a chunk without a checksum is not all zeros"));
     }
     if !decompressed {

@@ -2,13 +2,14 @@
 
 use std::str::FromStr;
 
+use crate::format::Filter;
 use crate::{Error, Result};
 
 // HDF5's registered filter ids.
 pub(crate) const DEFLATE: i32 = 1;
 pub(crate) const SHUFFLE: i32 = 2;
 pub(super) const FLETCHER32: i32 = 3;
-pub(super) const ZSTD: i32 = 32015;
+pub(crate) const ZSTD: i32 = 32015;
 
 pub(super) const LEVEL: u32 = 1;
 
@@ -27,10 +28,10 @@ pub enum Compression {
 impl Compression {
     const NAMES: [(&str, Self); 3] = [("zstd", Self::Zstd), ("deflate", Self::Deflate), ("none", Self::None)];
 
-    /// The way whose filters have these ids.
-    pub(crate) fn of_filters(ids: &[i32]) -> Option<Self> {
+    /// The way that has these filters.
+    pub(crate) fn of_filters(filters: &[Filter]) -> Option<Self> {
         let mut all = Self::NAMES.into_iter().map(|named| named.1);
-        all.find(|way| way.filters().iter().map(|(id, _)| id).eq(ids))
+        all.find(|way| way.filters().iter().map(|(id, _)| id).eq(filters.iter().map(|filter| &filter.id)))
     }
 
     /// The dataset's filters, as id and parameters. HDF5 fills in the shuffle's own.

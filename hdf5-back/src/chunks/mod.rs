@@ -1,25 +1,32 @@
-//! One-dimensional datasets, moved to and from HDF5 as whole chunks. We run the filters ourselves, on the pool's
-//! threads and outside HDF5's lock.
+//! Columns: datasets of one dimension that are moved as whole chunks. We run the filters ourselves, on the pool's
+//! threads.
 
+mod chunk;
 mod codec;
 mod compression;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod memory;
 mod outbox;
 mod reader;
 mod repeats;
 mod segments;
 mod shuffle;
-mod single;
+mod stored;
+#[cfg(test)]
+mod tests;
+mod window;
 mod writer;
 
 pub(crate) use codec::Recipe;
 pub use compression::Compression;
-pub(crate) use compression::{DEFLATE, SHUFFLE};
+pub(crate) use compression::{DEFLATE, SHUFFLE, ZSTD};
+pub(crate) use memory::Memory;
 pub(crate) use outbox::Outbox;
-pub(crate) use reader::{ChunkReader, Elements};
+pub(crate) use reader::ChunkReader;
 pub use segments::SEGMENTS_GROUP;
-pub(crate) use segments::{SegmentReader, SegmentWriter, Segments};
+pub(crate) use segments::{SegmentWriter, Segments};
+pub(crate) use stored::{Chunked, Element};
 pub(crate) use writer::ChunkWriter;
 
 /// The largest chunk, in bytes, that is written or read.

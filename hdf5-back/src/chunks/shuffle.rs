@@ -1,8 +1,9 @@
 //! HDF5's shuffle filter: the first byte of every element, then the second, and so on. Each such run is a *plane*.
 
+use std::io;
 use std::ops::Range;
 
-use crate::sys::vectorised;
+use crate::sys::{Elements, vectorised};
 
 /// Replaces `planes` with the planes of `bytes`.
 pub(super) fn shuffle(bytes: &[u8], width: usize, planes: &mut Vec<u8>) {
@@ -27,29 +28,41 @@ pub(super) fn shuffle(bytes: &[u8], width: usize, planes: &mut Vec<u8>) {
     }
 }
 
-/// Fills `out` with the elements `range` of `planes`.
-pub(super) fn unshuffle(planes: &[u8], width: usize, range: Range<usize>, out: &mut [u8]) {
+/// Appends the elements `range` of `planes` to `out`.
+pub(super) fn unshuffle(
+    planes: &[u8],
+    width: usize,
+    range: Range<usize>,
+    out: &mut impl Elements,
+) -> io::Result<()> {
+    let plane = |byte: usize| &planes[byte * (planes.len() / width)..][range.clone()];
     match width {
-        1 => out.copy_from_slice(&planes[range]),
-        2 => join::<2>(planes, range, out),
-        4 => join::<4>(planes, range, out),
-        8 => join::<8>(planes, range, out),
+        1 => out.append_bytes(plane(0)),
+        2 => out.append_interleaved::<2>(std::array::from_fn(plane)),
+        4 => out.append_interleaved::<4>(std::array::from_fn(plane)),
+        8 => out.append_interleaved::<8>(std::array::from_fn(plane)),
         9.. => {
-            let (len, mut words) = (planes.len() / width, vec![[0; 8]; range.len()]);
-            for start in word_starts(width) {
-                join::<8>(&planes[start * len..][..8 * len], range.clone(), words.as_flattened_mut());
-                for (element, word) in out.chunks_exact_mut(width).zip(&words) {
-                    element[start..start + 8].copy_from_slice(word);
+            let mut words = Vec::<[u8; 8]>::new();
+            words.try_reserve(range.len())?;
+            out.append_with(range.len() * width, |out| {
+                for start in word_starts(width) {
+                    words.clear();
+                    words
+                        .append_interleaved::<8>(std::array::from_fn(|byte| plane(start + byte)))
+                        .expect("there is room");
+                    for (element, word) in out.chunks_exact_mut(width).zip(&words) {
+                        element[start..start + 8].copy_from_slice(word);
+                    }
                 }
-            }
+            })
         }
-        _ => {
-            for (byte, plane) in planes.chunks_exact(planes.len() / width).enumerate() {
+        _ => out.append_with(range.len() * width, |out| {
+            for byte in 0..width {
                 out.chunks_exact_mut(width)
-                    .zip(&plane[range.clone()])
+                    .zip(plane(byte))
                     .for_each(|(element, from)| element[byte] = *from);
             }
-        }
+        }),
     }
 }
 
@@ -58,8 +71,7 @@ fn word_starts(width: usize) -> impl Iterator<Item = usize> {
     (0..width).step_by(8).map(move |start| start.min(width - 8))
 }
 
-// A known width lets the compiler turn these two into vector code.
-
+/// A known width lets the compiler turn this into vector code.
 fn split<const N: usize>(bytes: &[u8], planes: &mut [u8]) {
     let elements = bytes.as_chunks::<N>().0;
     let mut planes = planes.chunks_exact_mut(elements.len());
@@ -71,22 +83,6 @@ fn split<const N: usize>(bytes: &[u8], planes: &mut [u8]) {
             for at in 0..elements.len() {
                 for byte in 0..N {
                     planes[byte][at] = elements[at][byte];
-                }
-            }
-        },
-    );
-}
-
-fn join<const N: usize>(planes: &[u8], range: Range<usize>, out: &mut [u8]) {
-    vectorised(
-        #[inline(always)]
-        move || {
-            let elements = out.as_chunks_mut::<N>().0;
-            let (len, count) = (planes.len() / N, elements.len());
-            let planes: [&[u8]; N] = std::array::from_fn(|byte| &planes[byte * len + range.start..][..count]);
-            for at in 0..count {
-                for byte in 0..N {
-                    elements[at][byte] = planes[byte][at];
                 }
             }
         },

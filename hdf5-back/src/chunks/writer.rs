@@ -3,12 +3,12 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
-use hdf5::{Dataset, Dataspace, Datatype};
+use hdf5::Datatype;
 
 use super::MAX_CHUNK_BYTES;
 use super::codec::Recipe;
-use crate::sys::{self, Hdf5Result};
-use crate::{Context, Group, Result};
+use crate::sys::{ChunkedList, Hdf5Result};
+use crate::{Context, Group, Result, Scalar};
 
 /// Chunks after which a column's recipe is chosen again, because data changes along a file.
 const RECIPE_LIFE: u64 = 32;
@@ -22,7 +22,7 @@ pub(crate) struct ChunkWriter {
     width: usize,
     /// Bytes per chunk; 0 until the first data, when the file's number of columns is known.
     chunk_bytes: usize,
-    dataset: Option<Arc<Dataset>>,
+    dataset: Option<Arc<ChunkedList>>,
     chunk: Vec<u8>,
     chunks_sent: u64,
     recipe: Arc<OnceLock<Result<Recipe>>>,
@@ -51,12 +51,44 @@ impl ChunkWriter {
         })
     }
 
+    /// Like [`new`](Self::new), for numbers.
+    pub(crate) fn of_scalars(
+        group: &Group,
+        name: &str,
+        scalar: Scalar,
+        chunk_bytes: Option<usize>,
+    ) -> Result<Self> {
+        let datatype = match scalar {
+            Scalar::Bool => Datatype::from_type::<bool>(),
+            Scalar::I8 => Datatype::from_type::<i8>(),
+            Scalar::I16 => Datatype::from_type::<i16>(),
+            Scalar::I32 => Datatype::from_type::<i32>(),
+            Scalar::I64 => Datatype::from_type::<i64>(),
+            Scalar::U8 => Datatype::from_type::<u8>(),
+            Scalar::U16 => Datatype::from_type::<u16>(),
+            Scalar::U32 => Datatype::from_type::<u32>(),
+            Scalar::U64 => Datatype::from_type::<u64>(),
+            Scalar::F32 => Datatype::from_type::<f32>(),
+            Scalar::F64 => Datatype::from_type::<f64>(),
+        };
+        Self::new(group, name, datatype.or_io()?, chunk_bytes)
+    }
+
     /// The number of elements so far.
     pub(crate) fn len(&self) -> u64 {
         (self.chunks_sent * self.chunk_bytes as u64 + self.chunk.len() as u64) / self.width as u64
     }
 
-    pub(crate) fn append(&mut self, mut bytes: &[u8]) -> Result<()> {
+    #[inline]
+    pub(crate) fn append(&mut self, bytes: &[u8]) -> Result<()> {
+        if self.chunk.len() + bytes.len() >= self.chunk_bytes {
+            return self.append_across(bytes);
+        }
+        self.chunk.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    fn append_across(&mut self, mut bytes: &[u8]) -> Result<()> {
         if self.chunk_bytes == 0 {
             self.chunk_bytes = self.group.outbox()?.default_chunk_bytes().next_multiple_of(self.width);
         }
@@ -79,67 +111,59 @@ impl ChunkWriter {
         std::mem::replace(self, fresh)
     }
 
-    /// Sends the last chunk, and returns the dataset.
-    pub(crate) fn finish(mut self) -> Result<Arc<Dataset>> {
-        if self.chunk.is_empty() { self.create(0.into(), None) } else { self.send(true) }
+    /// Sends the last chunk.
+    pub(crate) fn finish(mut self) -> Result<()> {
+        if !self.chunk.is_empty() {
+            return self.send(true);
+        }
+        // `h5repack` cannot add a filter to an empty dataset that is not in chunks.
+        let created =
+            ChunkedList::create(self.group.hdf5()?, &self.name, &self.datatype, (0..).into(), 1, &[]);
+        created.map(drop).or_io().at(|| self.group.place_of(&self.name))
     }
 
-    fn create(&self, extent: hdf5::Extent, chunk_len: Option<usize>) -> Result<Arc<Dataset>> {
-        let filters = if chunk_len.is_some() { self.group.outbox()?.compression.filters() } else { &[] };
-        let create = |space| {
-            sys::create_dataset(
-                self.group.hdf5.get()?,
-                &self.name,
-                &self.datatype,
-                &space,
-                chunk_len,
-                filters,
-            )
-        };
-        Dataspace::try_new(extent)
-            .and_then(create)
-            .map(Arc::new)
-            .or_io()
-            .at(|| place(&self.group, &self.name))
-    }
-
-    fn send(&mut self, last: bool) -> Result<Arc<Dataset>> {
+    fn send(&mut self, last: bool) -> Result<()> {
         let (end, count) = (self.len() as usize, self.chunk.len() / self.width);
+        let (outbox, place) = (self.group.outbox()?, self.group.place_of(&self.name));
         let dataset = match &self.dataset {
             Some(dataset) => {
                 // HDF5 stores a last chunk at full size too.
                 self.chunk.resize(self.chunk_bytes, 0);
                 dataset.clone()
             }
-            None => self.create(if last { count.into() } else { (0..).into() }, Some(count))?,
+            None => {
+                let (extent, filters) =
+                    (if last { count.into() } else { (0..).into() }, outbox.compression.filters());
+                let created = ChunkedList::create(
+                    self.group.hdf5()?,
+                    &self.name,
+                    &self.datatype,
+                    extent,
+                    count as u64,
+                    filters,
+                );
+                self.dataset.insert(created.or_io().at(|| &place)?.into()).clone()
+            }
         };
-        self.dataset = Some(dataset.clone());
         if self.chunks_sent.is_multiple_of(RECIPE_LIFE) {
             self.recipe = Arc::default();
         }
+        let (compression, width, recipe, number) =
+            (outbox.compression, self.width, self.recipe.clone(), self.chunks_sent);
         self.chunks_sent += 1;
-
-        let outbox = self.group.outbox()?;
-        let (compression, width, recipe) = (outbox.compression, self.width, self.recipe.clone());
-        let (target, place) = (dataset.clone(), place(&self.group, &self.name));
         outbox.send(&mut self.chunk, move |bytes| {
             let recipe = recipe.get_or_init(|| Recipe::choose(compression, width, bytes)).clone();
             let store = |skipped, encoded: &[u8]| {
                 // Chunks arrive in any order, so the dataset must not shrink between the test and the write.
                 hdf5::sync::sync(|| {
-                    if target.size() < end {
-                        target.resize(end)?;
+                    if dataset.dataset().size() < end {
+                        dataset.dataset().resize(end)?;
                     }
-                    sys::write_chunk(&target, (end - count) as u64, skipped, encoded)
+                    dataset.write(number, skipped, encoded)
                 })
                 .or_io()
             };
             recipe.and_then(|recipe| recipe.encode(bytes, store)).at(|| place)
-        })?;
-        Ok(dataset)
+        })
     }
-}
-
-pub(super) fn place(group: &Group, name: &str) -> String {
-    format!("{}, dataset {name}", group.place())
 }

@@ -1,82 +1,71 @@
 //! Appends arrays to their datasets. Offsets and indices count from the start of the file, not of the array.
 
-use super::{Tree, form};
-use crate::chunks::{SegmentReader, SegmentWriter, Segments};
-use crate::series::Sink;
-use crate::{Array, Group, Result, Series, Type};
+use std::ops::Range;
+
+use roo_arrays::awkward::{self, Columns};
+
+use super::ColumnReader;
+use super::places::{count_up, read_offsets, read_variants};
+use super::reader::items_of;
+use crate::chunks::{ChunkReader, ChunkWriter, SegmentWriter, Segments};
+use crate::{Array, Group, Result, Type};
+
+/// Offsets or indices that are handled at a time. They should stay in the processor's cache.
+const BATCH_LEN: usize = 2048;
 
 pub(crate) struct ColumnWriter {
     group: Group,
-    tree: Tree<Column>,
+    tree: Columns<Column>,
 }
 
 struct Column {
     chunks: SegmentWriter,
-    /// For scalars: how many the outlines so far have left out.
-    owed: u64,
     /// For offsets or an index: how many values each child holds so far.
     counts: Vec<i64>,
 }
 
 impl ColumnWriter {
     pub(crate) fn create(group: &Group, ty: &Type, chunk_bytes: Option<usize>) -> Result<Self> {
-        let mut create = |buffer: form::Buffer| {
-            Ok(Column {
-                chunks: SegmentWriter::new(buffer.create(group, chunk_bytes)?),
-                owed: 0,
-                counts: Vec::new(),
-            })
+        let mut create = |column: awkward::Column| {
+            let chunks = ChunkWriter::of_scalars(group, &column.name, column.scalar, chunk_bytes)?;
+            Ok(Column { chunks: SegmentWriter::new(chunks), counts: Vec::new() })
         };
-        Ok(Self { group: group.clone(), tree: form::buffers(ty).map(&mut create)? })
+        Ok(Self { group: group.clone(), tree: Columns::of(ty).try_map(&mut create)? })
     }
-}
 
-impl Sink for ColumnWriter {
-    fn append(&mut self, values: &Array) -> Result<()> {
+    /// It is called at least once, and with values of the series' type.
+    pub(crate) fn append(&mut self, values: &Array) -> Result<()> {
         append(&mut self.tree, values)
     }
 
-    fn fill_outline(&mut self, source: &Series) -> Result<()> {
-        let (segments, mut buffers) = (Segments::of(source.group())?, form::buffers(source.ty()));
-        self.tree.leaves().into_iter().zip(buffers.leaves()).try_for_each(|(column, buffer)| {
-            let mut data =
-                SegmentReader::open(source.group(), &segments, &buffer.name, buffer.scalar.width())?;
-            match std::mem::take(&mut column.owed) {
-                owed if owed == data.len() => column.chunks.copy_all(&mut data),
-                owed => Err(data.damaged(&format!("it has {} elements instead of {owed}", data.len()))),
-            }
-        })
+    /// Appends all `len` values of `source`, which is of the same type, column by column.
+    pub(crate) fn copy_all(&mut self, source: &mut ColumnReader, len: u64) -> Result<()> {
+        copy(&mut self.tree, &mut source.0, len)
     }
 
-    fn finish(self: Box<Self>) -> Result<()> {
+    pub(crate) fn finish(self) -> Result<()> {
         let mut segments = Segments::default();
-        self.tree.map(&mut |column| column.chunks.finish(&mut segments))?;
+        self.tree.try_map(&mut |column| column.chunks.finish(&mut segments))?;
         segments.describe(&self.group)
     }
 }
 
-fn append(tree: &mut Tree<Column>, array: &Array) -> Result<()> {
+fn append(tree: &mut Columns<Column>, array: &Array) -> Result<()> {
     let children = match (tree, array) {
-        (Tree::Scalars(data), Array::Scalars(_, bytes)) => return data.chunks.append(bytes),
-        (Tree::Scalars(data), outline) => {
-            data.owed += outline.len() as u64;
-            &mut []
-        }
-        (Tree::Fixed { items, .. }, _) => std::slice::from_mut(&mut **items),
-        (Tree::Record(fields), _) => fields,
-        (Tree::List { offsets: column, items }, Array::List { offsets, .. }) => {
-            // Only the very first array brings the leading zero.
-            let fresh = &offsets[usize::from(!column.counts.is_empty())..];
-            column.append_places(array, fresh.iter().map(|&offset| (0, offset)))?;
+        (Columns::Scalars(data), Array::Scalars(_, bytes)) => return data.chunks.append(bytes),
+        (Columns::Fixed { items, .. }, _) => std::slice::from_mut(&mut **items),
+        (Columns::Record(fields), _) => fields,
+        (Columns::List { offsets: column, items }, Array::List { offsets, .. }) => {
+            column.append_offsets(offsets)?;
             std::slice::from_mut(&mut **items)
         }
-        (Tree::Option { index: column, items }, Array::Option { index, .. }) => {
-            column.append_places(array, index.iter().map(|&at| (0, at)))?;
+        (Columns::Option { index: column, items }, Array::Option { index, items: values }) => {
+            column.append_index(index, values.len() as u64)?;
             std::slice::from_mut(&mut **items)
         }
-        (Tree::Union { tags: tag_column, index: column, variants }, Array::Union { tags, index, .. }) => {
+        (Columns::Union { tags: tag_column, index: column, variants }, Array::Union { tags, .. }) => {
             tag_column.chunks.append(tags)?;
-            column.append_places(array, tags.iter().copied().zip(index.iter().copied()))?;
+            column.append_variants(tags, variants.len())?;
             variants
         }
         _ => unreachable!("the array was checked against the type"),
@@ -84,14 +73,121 @@ fn append(tree: &mut Tree<Column>, array: &Array) -> Result<()> {
     children.iter_mut().zip(array.children()).try_for_each(|(tree, array)| append(tree, array))
 }
 
+fn copy(tree: &mut Columns<Column>, source: &mut Columns<ChunkReader>, len: u64) -> Result<()> {
+    let batches = (0..len).step_by(BATCH_LEN).map(|start| start..len.min(start + BATCH_LEN as u64));
+    match (tree, source) {
+        (Columns::Scalars(data), Columns::Scalars(source)) => {
+            source.check_reaches(len)?;
+            if source.len() > len {
+                return Err(source.damaged(&format!("it has {} elements instead of {len}", source.len())));
+            }
+            data.chunks.copy_all(source)
+        }
+        (Columns::Fixed { size, items }, Columns::Fixed { items: source, .. }) => {
+            copy(items, source, items_of(0..len, *size)?.end)
+        }
+        (Columns::Record(fields), Columns::Record(sources)) => {
+            fields.iter_mut().zip(sources).try_for_each(|(field, source)| copy(field, source, len))
+        }
+        (Columns::List { offsets: column, items }, Columns::List { offsets: stored, items: source }) => {
+            let mut count = 0;
+            for batch in batches {
+                let mut offsets = vec![0];
+                let covered = read_offsets(stored, batch, &mut offsets)?;
+                follow_on(&mut count, covered, stored)?;
+                column.append_offsets(&offsets)?;
+            }
+            copy(items, source, count)
+        }
+        (Columns::Option { index: column, items }, Columns::Option { index: stored, items: source }) => {
+            let mut count = 0;
+            for batch in batches {
+                let mut index = Vec::new();
+                let covered = count_up(stored, batch, &mut index, 0)?;
+                column.append_index(&index, covered.end - covered.start)?;
+                follow_on(&mut count, covered, stored)?;
+            }
+            copy(items, source, count)
+        }
+        (
+            Columns::Union { tags: tag_column, index: column, variants },
+            Columns::Union { tags: stored_tags, index: stored, variants: sources },
+        ) => {
+            let mut counts = vec![0; variants.len()];
+            for batch in batches {
+                let (mut tags, mut index) = (Vec::new(), Vec::new());
+                let covered = read_variants(
+                    [stored_tags, stored],
+                    batch,
+                    (&mut tags, &mut index),
+                    counts.iter().map(|_| 0),
+                )?;
+                counts
+                    .iter_mut()
+                    .zip(covered)
+                    .try_for_each(|(count, covered)| follow_on(count, covered, stored))?;
+                tag_column.chunks.append(&tags)?;
+                column.append_variants(&tags, variants.len())?;
+            }
+            variants
+                .iter_mut()
+                .zip(sources)
+                .zip(counts)
+                .try_for_each(|((variant, source), count)| copy(variant, source, count))
+        }
+        _ => unreachable!("the types are the same"),
+    }
+}
+
+/// Adds the values that a batch of `column` has `covered` to the `count` of those before.
+fn follow_on(count: &mut u64, covered: Range<u64>, column: &ChunkReader) -> Result<()> {
+    if !covered.is_empty() && covered.start != *count {
+        return Err(column.damaged("it does not count up from 0"));
+    }
+    *count += covered.end - covered.start;
+    Ok(())
+}
+
 impl Column {
-    /// Appends places in the children of `array`, given as child and position. -1 stays as it is.
-    fn append_places(&mut self, array: &Array, places: impl Iterator<Item = (u8, i64)>) -> Result<()> {
-        self.counts.resize(array.children().len(), 0);
-        let shifted: Vec<i64> = places
-            .map(|(child, at)| if at < 0 { at } else { at + self.counts[usize::from(child)] })
-            .collect();
-        self.counts.iter_mut().zip(array.children()).for_each(|(count, child)| *count += child.len() as i64);
-        self.chunks.append(bytemuck::cast_slice(&shifted))
+    /// `offsets` start at 0.
+    fn append_offsets(&mut self, offsets: &[i64]) -> Result<()> {
+        // Only the very first array brings the leading zero.
+        let fresh = &offsets[usize::from(!self.counts.is_empty())..];
+        let base = self.count(offsets[offsets.len() - 1] as u64);
+        self.append_changed(fresh, |offset| offset.wrapping_add(base))
+    }
+
+    /// `index` counts up from 0 to `values`, apart from each -1.
+    fn append_index(&mut self, index: &[i64], values: u64) -> Result<()> {
+        let base = self.count(values);
+        self.append_changed(index, |at| if at < 0 { at } else { at + base })
+    }
+
+    fn append_variants(&mut self, tags: &[u8], variants: usize) -> Result<()> {
+        let mut counts = std::mem::take(&mut self.counts);
+        counts.resize(variants, 0);
+        self.append_changed(tags, |tag| {
+            counts[usize::from(tag)] += 1;
+            counts[usize::from(tag)] - 1
+        })?;
+        self.counts = counts;
+        Ok(())
+    }
+
+    /// Counts `more` values of the one child, and returns the number before them.
+    fn count(&mut self, more: u64) -> i64 {
+        self.counts.resize(1, 0);
+        let before = self.counts[0];
+        self.counts[0] = before.wrapping_add_unsigned(more);
+        before
+    }
+
+    fn append_changed<T: Copy>(&mut self, values: &[T], mut change: impl FnMut(T) -> i64) -> Result<()> {
+        let mut changed = Vec::with_capacity(values.len().min(BATCH_LEN));
+        values.chunks(BATCH_LEN).try_for_each(|batch| {
+            changed.clear();
+            changed.extend(batch.iter().map(|&value| change(value)));
+            self.chunks.append(bytemuck::cast_slice(&changed))
+        })
     }
 }

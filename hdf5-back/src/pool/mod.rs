@@ -36,6 +36,12 @@ impl Pool {
         self.queue().threads
     }
 
+    /// Runs one task that is queued, and says whether there was any.
+    pub(crate) fn help(&self) -> bool {
+        let job = self.queue().state.lock().jobs.pop_front();
+        job.map(|job| job.run()).is_some()
+    }
+
     /// Queues `work`. It runs on a worker, or in [`Task::wait`] if no worker has come to it by then.
     pub fn spawn<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Task<T> {
         let job = Arc::new(Job { state: Mutex::new(State::Queued(Box::new(work))), done: Condvar::new() });

@@ -1,12 +1,10 @@
 //! What a series may hold. Writers and readers keep to the same limits, so that whatever is written can be read.
 
+use crate::budget::MAX_READ_BYTES;
 use crate::{Array, Error, ErrorKind, Result, Type};
 
 /// The most entries in a series.
 pub const MAX_ENTRIES: u64 = 1 << 40;
-
-/// The most bytes, once decoded, that one entry or one [`ArrayReader::read`](super::ArrayReader::read) may have.
-pub(crate) const MAX_READ_BYTES: u64 = 16 << 30;
 
 /// The most blank values, such as `()`, in the lists and arrays of one read. No stored byte vouches for their number,
 /// yet each takes time and memory to print.

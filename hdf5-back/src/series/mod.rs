@@ -8,21 +8,17 @@ mod reader;
 mod typed;
 mod writer;
 
-use std::ops::Range;
-
 use serde::{Deserialize, Serialize};
 
 pub use limits::MAX_ENTRIES;
-pub(crate) use limits::MAX_READ_BYTES;
 pub use reader::ArrayReader;
-pub(crate) use reader::MAX_BATCH_BYTES;
 pub use typed::{Reader, Writer};
 pub use writer::ArrayWriter;
 
 use crate::chunks::Segments;
 use crate::columns::verify_form;
-use crate::sys::{self, Hdf5Result};
-use crate::{Array, Compression, Context, ErrorKind, Group, Result, Type};
+use crate::format::Dataset;
+use crate::{Compression, Context, ErrorKind, Group, Result, Type};
 
 /// The attribute that holds a [`Schema`].
 const SCHEMA: &str = "schema";
@@ -89,7 +85,7 @@ impl Series {
 
     /// Whether `group` holds a series.
     pub fn is_in(group: &Group) -> Result<bool> {
-        group.has_attribute(SCHEMA).at(|| group.place())
+        Ok(group.object()?.attribute(SCHEMA).at(|| group.place())?.is_some())
     }
 
     /// The group that holds it.
@@ -109,15 +105,14 @@ impl Series {
 
     /// How it is compressed, unless it holds no data.
     pub fn compression(&self) -> Result<Option<Compression>> {
-        let (group, segments) = (&self.group, Segments::of(&self.group)?);
-        let filters = |name: &String| sys::chunking(&group.hdf5.dataset(&segments.datasets(group, name)[0])?);
-        let all = group.hdf5.member_names().and_then(|names| names.iter().map(filters).collect());
-        let all: Vec<_> = all.or_damaged().at(|| group.place())?;
-        Ok(all.iter().find_map(|(_, filters)| Compression::of_filters(filters)))
+        let compression = |found: Result<(_, Dataset)>| {
+            found.map(|(_, dataset)| Compression::of_filters(dataset.filters())).transpose()
+        };
+        self.group.datasets()?.find_map(compression).transpose()
     }
 
     /// Checks what is stored for other programs only, and so is not checked by reading: the form, the names of
-    /// labels, and the virtual datasets of merged columns. Call [`File::verify_heap`](crate::File::verify_heap) first.
+    /// labels, and the virtual datasets of merged columns.
     pub fn verify_description(&self) -> Result<()> {
         let Self { group, schema } = self;
         if schema.layout == Layout::Columns {
@@ -134,51 +129,5 @@ impl Series {
     /// The number of entries that are present.
     pub fn present(&self) -> u64 {
         self.schema.values
-    }
-}
-
-/// The writing side of a layout.
-pub(crate) trait Sink: Send {
-    /// Stores values of the series' type. It is called at least once.
-    fn append(&mut self, values: &Array) -> Result<()>;
-    /// Stores the numbers of `source`, whose [outline](crate::columns::outline) was appended last. Only the column
-    /// layout is given outlines.
-    fn fill_outline(&mut self, _source: &Series) -> Result<()> {
-        Ok(())
-    }
-    fn finish(self: Box<Self>) -> Result<()>;
-}
-
-/// The reading side of a layout.
-pub(crate) trait Source: Send + Sync {
-    /// Appends the values `range` to `out`. Once the budget is spent it may stop, and leave `out` unusable.
-    fn read(&mut self, range: Range<u64>, out: &mut Array, budget: &mut Budget) -> Result<()>;
-    /// The decoded size of the datasets that it reads.
-    fn bytes(&self) -> u64;
-    /// A second reader, which shares what this one has opened.
-    fn share(&self) -> Box<dyn Source>;
-}
-
-/// The bytes that one read may still take, or `None` once it has asked for more.
-pub(crate) struct Budget(Option<u64>);
-
-impl Budget {
-    pub(crate) fn new(bytes: u64) -> Self {
-        Self(Some(bytes))
-    }
-
-    /// Says whether `count` elements of `width` bytes fit.
-    pub(crate) fn spend(&mut self, count: u64, width: usize) -> bool {
-        self.0 = self.0.and_then(|left| left.checked_sub(count.checked_mul(width as u64)?));
-        self.0.is_some()
-    }
-
-    /// Like [`spend`](Self::spend), but takes nothing if they fit.
-    pub(crate) fn expect(&mut self, count: u64, width: usize) -> bool {
-        Self(self.0).spend(count, width) || self.spend(count, width)
-    }
-
-    pub(crate) fn is_spent(&self) -> bool {
-        self.0.is_none()
     }
 }

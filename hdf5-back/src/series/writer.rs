@@ -2,10 +2,13 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Layout, SCHEMA, Schema, Sink, Storage, limits};
+use roo_arrays::awkward::MASK;
+
+use super::{Layout, SCHEMA, Schema, Storage, limits};
+use crate::budget::MAX_READ_BYTES;
 use crate::chunks::{ChunkWriter, MAX_CHUNK_BYTES};
-use crate::columns::{Buffer, ColumnWriter, MASK, write_form};
-use crate::tables::RowWriter;
+use crate::columns::{ColumnWriter, write_form};
+use crate::row_layout::RowWriter;
 use crate::{Array, Context, Error, ErrorKind, Group, Result, Scalar, Type};
 
 /// Bytes of pushed values that wait for the layout. They should stay in the processor's cache.
@@ -19,14 +22,19 @@ pub struct ArrayWriter {
     /// Counts what the sink has, not what is staged.
     pub(super) schema: Schema,
     chunk_bytes: Option<usize>,
-    pub(super) sink: Box<dyn Sink>,
-    pub(super) staged: Array,
+    pub(super) sink: Sink,
+    staged: Array,
     /// While fewer values are staged, their bytes need no counting.
     surely_fitting: usize,
     lists_blanks: bool,
     /// Made at the first absent entry.
     mask: Option<ChunkWriter>,
     failure: Option<Error>,
+}
+
+pub(super) enum Sink {
+    Columns(ColumnWriter),
+    Rows(Box<RowWriter>),
 }
 
 impl ArrayWriter {
@@ -38,9 +46,9 @@ impl ArrayWriter {
             let cause = format!("a buffer size of {bytes} bytes is not between 8 and {MAX_CHUNK_BYTES}");
             return Err(ErrorKind::Invalid.because(cause).at(group.place()));
         }
-        let sink: Box<dyn Sink> = match layout {
-            Layout::Columns => Box::new(ColumnWriter::create(&group, &ty, chunk_bytes)?),
-            Layout::Rows => Box::new(RowWriter::create(&group, &ty, chunk_bytes)?),
+        let sink = match layout {
+            Layout::Columns => Sink::Columns(ColumnWriter::create(&group, &ty, chunk_bytes)?),
+            Layout::Rows => Sink::Rows(RowWriter::create(&group, &ty, chunk_bytes)?.into()),
         };
         group.outbox()?.unfinished.fetch_add(1, Relaxed);
         let (staged, schema) = (Array::new(&ty), Schema { layout, ty, entries: 0, values: 0 });
@@ -93,8 +101,27 @@ impl ArrayWriter {
             let cause = format!("the array is not a well-formed {}", self.schema.ty);
             return Err(ErrorKind::Mismatch.because(cause).at(self.group.place()));
         }
-        self.flush()?;
+        if !self.staged.is_empty() {
+            self.flush()?;
+        }
         self.guard(|this| this.store(values))
+    }
+
+    /// Adds an entry for each of `places`. It is absent if that is -1, and otherwise has the next of `values`. So `places`
+    /// is the index of an [`Array::Option`].
+    pub fn append_at(&mut self, places: &[i64], values: &Array) -> Result<()> {
+        if !values.fits(&self.schema.ty)
+            || !places.iter().copied().filter(|&at| at != -1).eq(0..values.len() as i64)
+        {
+            let cause = format!("the array is not a well-formed option of {}", self.schema.ty);
+            return Err(ErrorKind::Mismatch.because(cause).at(self.group.place()));
+        }
+        if !self.staged.is_empty() {
+            self.flush()?;
+        }
+        self.guard(|this| {
+            this.store_values(values).and_then(|()| this.add_entries(places, values.len() as u64))
+        })
     }
 
     /// Adds an entry without a value.
@@ -102,9 +129,7 @@ impl ArrayWriter {
         if !self.staged.is_empty() {
             self.flush()?;
         }
-        self.guard(|this| this.mask()?.append(&(-1i64).to_le_bytes()))?;
-        self.schema.entries += 1;
-        Ok(())
+        self.guard(|this| this.add_entries(&[-1], 0))
     }
 
     /// Completes the series. A file with an unfinished series cannot be closed.
@@ -114,7 +139,10 @@ impl ArrayWriter {
             self.mask()?;
         }
         let Self { group, schema, sink, mask, .. } = self;
-        sink.finish()?;
+        match sink {
+            Sink::Columns(columns) => columns.finish()?,
+            Sink::Rows(rows) => rows.finish()?,
+        }
         mask.map(ChunkWriter::finish).transpose()?;
         if schema.layout == Layout::Columns {
             write_form(&group, &schema.ty, schema.entries, schema.is_masked())?;
@@ -140,9 +168,20 @@ impl ArrayWriter {
     }
 
     fn store(&mut self, values: &Array) -> Result<()> {
-        let count = values.len() as u64;
+        self.store_values(values).and_then(|()| self.add_present(values.len() as u64))
+    }
+
+    fn store_values(&mut self, values: &Array) -> Result<()> {
         self.check_limits(values).at(|| self.group.place())?;
-        self.sink.append(values)?;
+        match &mut self.sink {
+            Sink::Columns(columns) => columns.append(values),
+            Sink::Rows(rows) => rows.append(values),
+        }
+    }
+
+    /// Counts `count` entries, all with values.
+    pub(super) fn add_present(&mut self, count: u64) -> Result<()> {
+        limits::check_counts(self.schema.entries.saturating_add(count), 0).at(|| self.group.place())?;
         if let Some(mask) = &mut self.mask {
             count_up(mask, self.schema.values..self.schema.values + count)?;
         }
@@ -151,10 +190,25 @@ impl ArrayWriter {
         Ok(())
     }
 
+    /// Counts an entry for each of `places`, of which `present` are not -1 and count up from 0.
+    pub(super) fn add_entries(&mut self, places: &[i64], present: u64) -> Result<()> {
+        if present == places.len() as u64 {
+            return self.add_present(present);
+        }
+        limits::check_counts(self.schema.entries + places.len() as u64, 0).at(|| self.group.place())?;
+        let (before, mask) = (self.schema.values as i64, self.mask()?);
+        places
+            .iter()
+            .try_for_each(|&at| mask.append(&if at < 0 { at } else { before + at }.to_le_bytes()))?;
+        self.schema.entries += places.len() as u64;
+        self.schema.values += present;
+        Ok(())
+    }
+
     fn check_limits(&self, values: &Array) -> Result<()> {
         let Schema { ty, entries, .. } = &self.schema;
         limits::check_counts(entries.saturating_add(values.len() as u64), 0)?;
-        if values.bytes() as u64 > limits::MAX_READ_BYTES {
+        if values.bytes() as u64 > MAX_READ_BYTES {
             return Err(limits::too_large());
         }
         if self.lists_blanks { limits::check_blanks(ty, ty, values) } else { Ok(()) }
@@ -162,8 +216,7 @@ impl ArrayWriter {
 
     fn mask(&mut self) -> Result<&mut ChunkWriter> {
         if self.mask.is_none() {
-            let mut mask =
-                Buffer { name: MASK.into(), scalar: Scalar::I64 }.create(&self.group, self.chunk_bytes)?;
+            let mut mask = ChunkWriter::of_scalars(&self.group, MASK, Scalar::I64, self.chunk_bytes)?;
             count_up(&mut mask, 0..self.schema.values)?;
             self.mask = Some(mask);
         }

@@ -53,7 +53,7 @@ impl Fenced {
         for mark in [0xa5, 0x5a] {
             bytes[self.size - 1] = mark;
             // SAFETY: the caller vouches for the rest.
-            match unsafe { super::read_raw_chunk(dataset, start, bytes.as_mut_ptr(), self.size) } {
+            match unsafe { super::chunks::read_raw_chunk(dataset, start, bytes.as_mut_ptr(), self.size) } {
                 Ok(_) if bytes[self.size - 1] != mark => {
                     take(bytes);
                     return Ok(());

@@ -8,8 +8,9 @@ use hdf5::{Dataset, Dataspace, Datatype, Location, h5check};
 use hdf5_sys::h5p::H5P_DEFAULT;
 use hdf5_sys::{h5ac, h5d, h5f, h5t};
 
+use super::chunks::H5Dget_chunk_storage_size;
 use super::fence::Fenced;
-use super::{H5Dget_chunk_storage_size, c_string, create_dataset, write_string};
+use super::{c_string, create_dataset, write_string};
 
 /// A 5-D dataset in which each element is a chunk of its own, of 16 bytes.
 pub(crate) struct Sparse(Dataset, Fenced);

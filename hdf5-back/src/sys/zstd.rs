@@ -21,33 +21,43 @@ pub(crate) struct FrameWriter {
 }
 
 impl FrameWriter {
-    pub(crate) fn new() -> Self {
+    /// `None` if this build of zstd does not take repeats as we give them. That part of its interface is experimental,
+    /// and its parameters have only numbers, so a frame is made and read back before any data depends on them.
+    pub(crate) fn new() -> Option<Self> {
         const BLOCK_DELIMITERS: Parameter = Parameter::ZSTD_c_experimentalParam11;
         const VALIDATE_SEQUENCES: Parameter = Parameter::ZSTD_c_experimentalParam12;
         const REUSE_OFFSETS: Parameter = Parameter::ZSTD_c_experimentalParam19;
-        let parameters = [
+        Self::with(&[(BLOCK_DELIMITERS, 1), (VALIDATE_SEQUENCES, 1), (REUSE_OFFSETS, 1)])
+    }
+
+    fn with(experimental: &[(Parameter, i32)]) -> Option<Self> {
+        let stable = [
             (Parameter::ZSTD_c_compressionLevel, 1),
             (Parameter::ZSTD_c_checksumFlag, 1),
             (Parameter::ZSTD_c_minMatch, MIN_REPEAT as i32),
             (Parameter::ZSTD_c_windowLog, crate::chunks::MAX_CHUNK_BYTES.ilog2() as i32),
             // The table is never used, but it is cleared for each frame.
             (Parameter::ZSTD_c_hashLog, 6),
-            (BLOCK_DELIMITERS, 1),
-            (VALIDATE_SEQUENCES, 1),
-            (REUSE_OFFSETS, 1),
         ];
-        // SAFETY: the context is checked before it is used.
-        let context = unsafe {
-            let context = NonNull::new(sys::ZSTD_createCCtx()).expect("memory for a zstd context");
-            for (parameter, value) in parameters {
-                assert_eq!(
-                    sys::ZSTD_isError(sys::ZSTD_CCtx_setParameter(context.as_ptr(), parameter, value)),
-                    0
-                );
-            }
-            context
+        // SAFETY: it takes no argument.
+        let context = NonNull::new(unsafe { sys::ZSTD_createCCtx() })?;
+        let mut writer = Self { context, sequences: Vec::new(), covered: 0, repeats: 0 };
+        // SAFETY: the context is live, and zstd checks the parameter and its value.
+        let is_taken = |&(parameter, value): &(Parameter, i32)| unsafe {
+            sys::ZSTD_isError(sys::ZSTD_CCtx_setParameter(context.as_ptr(), parameter, value)) == 0
         };
-        Self { context, sequences: Vec::new(), covered: 0, repeats: 0 }
+        (stable.iter().chain(experimental).all(is_taken) && writer.works()).then_some(writer)
+    }
+
+    fn works(&mut self) -> bool {
+        let (bytes, mut frame, mut back) = (b"0123456789".repeat(12), Vec::new(), [0; 120]);
+        self.repeat(10, 40, 10);
+        self.end_block(60);
+        self.repeat(70, 50, 20);
+        self.end_block(120);
+        self.finish(&bytes, &mut frame).is_ok()
+            && zstd::zstd_safe::decompress(&mut back[..], &frame).is_ok()
+            && back[..] == bytes
     }
 
     /// Notes that the `len` bytes from `start` equal those `distance` before. Repeats come in order.
@@ -116,5 +126,17 @@ impl Drop for FrameWriter {
     fn drop(&mut self) {
         // SAFETY: the context is ours, and is not used again.
         unsafe { sys::ZSTD_freeCCtx(self.context.as_ptr()) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A refused parameter once made every writer panic.
+    #[test]
+    fn another_zstd_is_noticed_and_this_one_is_used() {
+        assert!(FrameWriter::with(&[(Parameter::ZSTD_c_experimentalParam11, 99)]).is_none());
+        assert!(FrameWriter::new().is_some());
     }
 }

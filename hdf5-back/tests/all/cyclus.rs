@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hdf5_back::{Hdf5Back, QueryableBackend};
+use hdf5_back::{Hdf5Back, Numbering, QueryableBackend, RecBackend, Rows};
 
-use crate::scratch::{Scratch, assert_refused, assert_same, dump, expected, schemas};
+use crate::scratch::{Scratch, Single, assert_refused, assert_same, dump, expected, schemas};
 
 #[test]
 fn all_types_read_as_in_cyclus_and_the_file_stays_as_it_was() {
@@ -73,12 +73,35 @@ fn the_ids_of_main_are_recognised_and_kept() {
 
 #[test]
 fn a_file_whose_columns_show_no_numbering_goes_by_its_cyclus_version() {
-    for (version, id) in [("1.5.5", 197), ("1.6.0", 197), ("1.10.0-dev", 198)] {
+    for (version, id) in [("1.5.5", 197), ("1.10.0-dev", 198)] {
         let scratch = Scratch::new();
         let mut recorder = scratch.recorder();
         recorder.datum("Info").add("CyclusVersion", version).record().unwrap();
         recorder.close().unwrap();
         assert_eq!(id_of_new_list_of_pairs(&scratch), id, "{version}");
+    }
+}
+
+/// Cyclus's main branch calls itself 1.6.0, so its files once got the release's ids.
+#[test]
+fn the_caller_is_asked_where_nothing_shows_the_numbering_and_it_matters() {
+    for (numbering, id) in [(Numbering::Release, 197), (Numbering::Main, 198)] {
+        let scratch = Scratch::new();
+        let mut recorder = scratch.recorder();
+        recorder.datum("Info").add("CyclusVersion", "1.6.0").record().unwrap();
+        recorder.close().unwrap();
+        scratch.put("Plain", &[vec![1.5]]);
+
+        let rows =
+            [Rows::of("Pairs", &[Single { value: std::collections::LinkedList::from([(1, 2)]) }]).unwrap()];
+        let mut back = Hdf5Back::append(&scratch.path).unwrap();
+        assert_refused(back.notify(&rows), "say so with Hdf5Back::set_numbering");
+        back.set_numbering(numbering);
+        back.notify(&rows).and_then(|()| back.close()).unwrap();
+        drop(back);
+        assert_eq!(scratch.dataset("Pairs").attr("cyclus_dbtypes").unwrap().read_raw::<i32>().unwrap(), [id]);
+        // That table's store shows it from now on.
+        assert_eq!(id_of_new_list_of_pairs(&scratch), id);
     }
 }
 

@@ -1,5 +1,6 @@
 //! The integration tests of roo-arrays.
 
+mod awkward;
 mod expr;
 mod histogram;
 mod plain;

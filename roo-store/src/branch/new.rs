@@ -51,18 +51,10 @@ impl NewBranch {
     pub fn append(&mut self, block: &BranchBlock) -> Result<()> {
         self.copy_spans(&block.spans);
         let Values { places, array } = &block.values;
-        let Some(places) = places else { return self.writer.append(array) };
-        for stretch in places.chunk_by(|one, next| (*one < 0) == (*next < 0)) {
-            let Ok(first) = usize::try_from(stretch[0]) else {
-                stretch.iter().try_for_each(|_| self.writer.push_absent())?;
-                continue;
-            };
-            self.writer.push_with(|staged| {
-                staged.extend_from(array, first..first + stretch.len());
-                Ok(())
-            })?;
+        match places {
+            Some(places) => self.writer.append_at(places, array),
+            None => self.writer.append(array),
         }
-        Ok(())
     }
 
     /// Adds every entry of `source`, whose large columns are copied without being decoded.

@@ -71,16 +71,13 @@ impl Checker<'_> {
         if file.format().is_none() {
             return self.check_tables(&file, &Hdf5Back::new(path, Mode::Read, options.pool.clone())?);
         }
-        let heap_is_sound = self.report.take(file.verify_heap()).is_some();
-        let check_description =
-            |series: &Series| if heap_is_sound { series.verify_description() } else { Ok(()) };
         let Some(file) = EventFile::recognise(file)? else {
             let names = root.members()?.into_iter().filter(|name| name != hdf5_back::SEGMENTS_GROUP);
             let all =
                 names.filter_map(|name| self.report.take(root.group("series", &name).and_then(Series::open)));
             let all: Vec<_> = all.collect();
             for series in &all {
-                self.report.take(check_description(series));
+                self.report.take(series.verify_description());
             }
             values::check(all.into_iter().map(Subject::of_series), &options.pool, &mut self.report);
             return Ok(());
@@ -109,7 +106,7 @@ impl Checker<'_> {
             let branches: Vec<_> = branches.collect();
             for branch in &branches {
                 self.references.expect(branch);
-                self.report.take(branch.series().map_or(Ok(()), check_description));
+                self.report.take(branch.series().map_or(Ok(()), Series::verify_description));
             }
             values::check(branches.into_iter().map(Subject::of_branch), &options.pool, &mut self.report);
             self.report.take(check_events(stream));

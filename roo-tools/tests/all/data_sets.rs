@@ -40,7 +40,10 @@ fn the_first_commands_of_the_readme_keep_the_sum_of_weights_of_nanoaod() {
     in_both_formats(&[&full], |inputs, output| {
         write(&["skim", "--where", "len(Muon) >= 2"], inputs, output);
         assert_eq!(dump(output, "Events").len(), 6);
-        assert_says(&stdout(roo().arg("dump").arg(output).arg("Runs")), r#""genEventSumw_":15166686735.858717,"#);
+        assert_says(
+            &stdout(roo().arg("dump").arg(output).arg("Runs")),
+            r#""genEventSumw_":15166686735.858717,"#,
+        );
         assert_says(&stdout(roo().arg("hist").arg(output).args(["Events", "Muon.pt"])), "12 ");
     });
     in_both_formats(&[empty, full], |inputs, output| {

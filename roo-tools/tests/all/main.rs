@@ -9,6 +9,7 @@ mod in_place;
 mod peers;
 mod production;
 mod python;
+mod repacked;
 mod submit;
 mod tables;
 

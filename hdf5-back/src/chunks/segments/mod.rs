@@ -4,22 +4,21 @@
 //! `docs/production.md` describes the bytes. We read by the group's own list of segments, and never open a virtual
 //! dataset except to check it.
 
-mod reader;
+mod datasets;
 mod writer;
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use reader::SegmentReader;
+pub(super) use datasets::Datasets;
 pub(crate) use writer::SegmentWriter;
 
-use super::writer::place;
-use crate::sys::{self, Hdf5Result};
+use super::{ChunkReader, Element};
+use crate::format::Part;
 use crate::{Context, ErrorKind, Group, Result};
 
-/// The top-level group that holds all segments. Python takes every member of a series' group for a column.
+/// The top-level group that holds all segments. It is no stream, and no stream may have its name.
 pub const SEGMENTS_GROUP: &str = "_segments";
 
 const ATTRIBUTE: &str = "segments";
@@ -33,7 +32,7 @@ impl Segments {
         let segments: Self = group.description(ATTRIBUTE)?.unwrap_or_default();
         match segments.0.iter().find(|(_, ends)| ends.is_empty() || !ends.is_sorted()) {
             Some((name, _)) => {
-                Err(ErrorKind::Damaged.because("its segments do not ascend").at(place(group, name)))
+                Err(ErrorKind::Damaged.because("its segments do not ascend").at(group.place_of(name)))
             }
             None => Ok(segments),
         }
@@ -44,36 +43,62 @@ impl Segments {
     }
 
     /// The datasets that hold the data of the member `name` of `group`.
-    pub(crate) fn datasets(&self, group: &Group, name: &str) -> Vec<String> {
-        match self.0.get(name) {
-            Some(ends) => (0..ends.len()).map(|number| path(group, name, number)).collect(),
-            None => vec![name.to_owned()],
+    pub(crate) fn datasets(&self, group: &Group, name: String) -> Vec<String> {
+        match self.0.get(&name) {
+            Some(ends) => (0..ends.len()).map(|number| path(group, &name, number)).collect(),
+            None => vec![name],
         }
     }
 
-    /// Checks that each virtual dataset shows its segments. HDF5 would give zeros for one that it cannot find.
+    /// Checks that other programs see each column's segments. HDF5 would give zeros for one that it cannot find.
     pub(crate) fn verify(&self, group: &Group) -> Result<()> {
         self.0.iter().try_for_each(|(name, ends)| {
-            let stored = group.hdf5.dataset(name).and_then(|dataset| sys::virtual_parts(&dataset));
-            let stored = stored.or_damaged().at(|| place(group, name))?;
+            let shown = group.dataset(name).and_then(|dataset| Ok((dataset.virtual_parts()?, dataset)));
+            let (shown, dataset) = shown.at(|| group.place_of(name))?;
+            let is_same = dataset.len() == start(ends, ends.len())
+                && match shown {
+                    Some(shown) => shown.into_iter().eq(parts(group, name, ends)),
+                    None => self.is_copied(group, name, Element::Cell(dataset.width() as usize))?,
+                };
             let differs =
-                || ErrorKind::Damaged.because("it does not show its segments").at(place(group, name));
-            stored.into_iter().eq(parts(group, name, ends)).then_some(()).ok_or_else(differs)
+                || ErrorKind::Damaged.because("it does not show its segments").at(group.place_of(name));
+            is_same.then_some(()).ok_or_else(differs)
         })
+    }
+
+    /// Whether the dataset `name` holds the same as its segments. `h5repack` may make such a one of a virtual dataset.
+    fn is_copied(&self, group: &Group, name: &str, element: Element) -> Result<bool> {
+        const STEP: u64 = 64 << 10;
+        let mut segments = ChunkReader::open(group, self, name, element)?;
+        let mut copy = ChunkReader::open(group, &Self::default(), name, element)?;
+        for start in (0..copy.len()).step_by(STEP as usize) {
+            let (range, mut ours, mut theirs) =
+                (start..copy.len().min(start + STEP), Vec::<u8>::new(), Vec::<u8>::new());
+            segments.read(range.clone(), &mut ours)?;
+            copy.read(range, &mut theirs)?;
+            if ours != theirs {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 }
 
 fn path(group: &Group, name: &str, number: usize) -> String {
-    format!("/{SEGMENTS_GROUP}{}/{name}/{number}", group.hdf5.path())
+    format!("/{SEGMENTS_GROUP}{}/{name}/{number}", group.path())
 }
 
 fn start(ends: &[u64], number: usize) -> u64 {
     ends[..number].last().copied().unwrap_or(0)
 }
 
-/// The parts of a column's virtual dataset: the source file, the source dataset, and the elements.
-fn parts(group: &Group, name: &str, ends: &[u64]) -> impl Iterator<Item = (String, String, Range<u64>)> {
+/// The parts of a column's virtual dataset.
+fn parts(group: &Group, name: &str, ends: &[u64]) -> impl Iterator<Item = Part> {
     // HDF5 takes the name of a source for a format.
     let source = |number| path(group, name, number).replace('%', "%%");
-    (0..ends.len()).map(move |number| (".".to_owned(), source(number), start(ends, number)..ends[number]))
+    (0..ends.len()).map(move |number| Part {
+        file: ".".to_owned(),
+        dataset: source(number),
+        elements: start(ends, number)..ends[number],
+    })
 }

@@ -76,7 +76,7 @@ fn a_wrong_size_in_the_global_heap_is_found() {
         let mut damaged = sound.clone();
         damaged[heap + at..][..bytes.len()].copy_from_slice(bytes);
         fs::write(folder.path("a"), damaged).unwrap();
-        folder.fails("verify a", &[&format!("damaged: a: the global heap at byte {heap}")]);
+        folder.fails("verify a", &[&format!("the global heap at byte {heap} is not sound")]);
     }
 }
 
