@@ -64,7 +64,7 @@ impl Checker<'_> {
     fn check_file(&mut self, path: &Path) -> Result<()> {
         let options = &self.reading.options;
         if EventFile::is_root(path) {
-            return self.check_event_file(EventFile::open(path, options)?, path, |_| Ok(()));
+            return self.check_event_file(EventFile::open(path, options)?, path);
         }
         let file = File::open(path, options)?;
         let root = file.root().clone();
@@ -82,15 +82,10 @@ impl Checker<'_> {
             values::check(all.into_iter().map(Subject::of_series), &options.pool, &mut self.report);
             return Ok(());
         };
-        self.check_event_file(file, path, check_description)
+        self.check_event_file(file, path)
     }
 
-    fn check_event_file(
-        &mut self,
-        file: EventFile,
-        path: &Path,
-        check_description: impl Fn(&Series) -> Result<()> + Copy,
-    ) -> Result<()> {
+    fn check_event_file(&mut self, file: EventFile, path: &Path) -> Result<()> {
         let (file, options) = (Arc::new(file), &self.reading.options);
         let history = self.report.take(file.history()).unwrap_or_default();
         if self.report.take(Records::default().add_totals(&file)).is_some() {
