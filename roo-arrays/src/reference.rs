@@ -24,6 +24,11 @@ impl Type {
         self.replace(&Self::Struct(MEMBERS.to_vec()), &Self::Ref)
     }
 
+    /// Whether it is a reference, or holds any.
+    pub fn has_references(&self) -> bool {
+        *self == Self::Ref || self.children().into_iter().any(Self::has_references)
+    }
+
     fn replace(&self, old: &Self, new: &Self) -> Self {
         let inner = |ty: &Self| ty.replace(old, new);
         let named = |fields: &[Field]| fields.iter().map(|it| Field::new(&it.name, inner(&it.ty))).collect();

@@ -37,6 +37,7 @@ mod blocks;
 mod branch;
 mod data_set;
 mod file;
+mod hist;
 mod identity;
 mod joined;
 mod limits;
@@ -51,6 +52,7 @@ mod shards;
 mod sink;
 mod skim;
 mod stream;
+mod targets;
 mod verify;
 
 pub use blocks::{Block, BlockReader, BlockSize, Plan, Wanted};
@@ -61,6 +63,7 @@ pub use branch::{
 pub use data_set::{Column, DataSet, Duplicates, FileOutline, Inputs, Progress, Reading, SyncKeys};
 pub use file::{EventFile, NewEventFile};
 pub use hdf5_back::{Compression, Error, ErrorKind, Options, Pool, Result};
+pub use hist::{Binning, Filled, Hist, HistAxis, hist, hist_of_table, totals};
 pub use identity::{Birth, Identities, IdentityReader};
 pub use joined::{Joined, Matching};
 pub use merge::{Merge, merge};

@@ -1,19 +1,39 @@
-//! Chooses events by their stored columns, before anything else is read of them.
+//! Chooses events by their stored columns, and computes values from those, before anything else is read of them.
 
 use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use hdf5_back::Context;
-use hdf5_back::expr::{Expr, Filter};
+use roo_arrays::Context;
+use roo_arrays::expr::{Events, Expr, LumiMask, Offer, Points, Program, Query};
 
-use crate::{Block, BlockSize, Column, DataSet, Error, Plan, Result, Wanted};
+use crate::targets::Links;
+use crate::{Block, BlockSize, Column, DataSet, Error, Plan, Positions, Result, Values, Wanted};
 
 /// Which events of a data set are wanted. The default is all.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
-    /// An expression that they satisfy.
+    /// Names for expressions, each as `NAME = EXPR`. Later ones, the condition and what is computed may use them.
+    pub defines: Vec<String>,
+    /// An expression that the events satisfy.
     pub condition: Option<String>,
+    /// A file with the [luminosity blocks](LumiMask) that they lie in.
+    pub lumis: Option<PathBuf>,
     /// The positions that they lie in.
     pub entries: Option<Range<u64>>,
+}
+
+impl Selection {
+    /// Checks the syntax and reads the mask. The query has nothing to compute yet.
+    pub fn query(&self) -> Result<Query> {
+        let condition = |text| Expr::parse_as("the condition", text);
+        Ok(Query {
+            defines: self.defines.iter().map(|define| define.parse()).collect::<Result<_>>()?,
+            lumis: self.lumis.as_deref().map(LumiMask::read).transpose()?.map(Arc::new),
+            condition: self.condition.as_deref().map(condition).transpose()?,
+            ..Query::default()
+        })
+    }
 }
 
 /// A [`Plan`] whose blocks have only some events selected.
@@ -21,31 +41,49 @@ pub struct Selection {
 pub struct Selected {
     plan: Plan,
     positions: Range<u64>,
-    filter: Option<Filter>,
-    /// The place of the filter's first input among the plan's wanted branches.
+    /// `None` if it would have nothing to do.
+    program: Option<Arc<Program>>,
+    /// The place of the program's first input among the plan's wanted branches.
     first_input: usize,
+    follows_references: bool,
 }
 
 impl DataSet {
     /// Prepares to read `wanted` for the events of `selection`. Blocks take places in `wanted`.
-    pub fn select(
+    pub fn select(&self, selection: &Selection, wanted: Vec<Wanted>, size: BlockSize) -> Result<Selected> {
+        self.compute(&selection.query()?, selection.entries.clone(), wanted, size)
+    }
+
+    /// Like [`select`](Self::select), for a `query` that also has values or fills, within the positions `entries`.
+    pub fn compute(
         &self,
-        selection: &Selection,
+        query: &Query,
+        entries: Option<Range<u64>>,
         mut wanted: Vec<Wanted>,
         size: BlockSize,
     ) -> Result<Selected> {
-        let (first_input, mut filter) = (wanted.len(), None);
-        if let Some(condition) = &selection.condition {
+        let Query { defines, lumis, condition, values, fills } = query;
+        let is_idle =
+            lumis.is_none() && condition.is_none() && defines.len() + values.len() + fills.len() == 0;
+        let (first_input, mut program, mut follows_references) = (wanted.len(), None, false);
+        if !is_idle {
             let offered = self.offered()?;
-            let bound =
-                Expr::parse(condition)?.bind(offered.iter().map(|column| (column.name(), column.ty())));
-            let inputs = filter.insert(bound.at(|| self.place())?).inputs().iter();
+            let mut offers = self.offers(&offered);
+            follows_references =
+                query.may_follow_references() && offered.iter().any(|it| it.ty().has_references());
+            if follows_references {
+                offers
+                    .iter_mut()
+                    .zip(self.targets(&offered)?)
+                    .for_each(|(offer, targets)| offer.targets = targets);
+            }
+            let inputs = program.insert(Arc::new(query.bind(&offers).at(|| self.place())?)).inputs().iter();
             wanted.extend(
                 inputs.map(|input| Wanted { view: input.view.clone(), ..offered[input.index].into() }),
             );
         }
-        let positions = selection.entries.clone().unwrap_or(self.positions());
-        Ok(Selected { plan: self.plan(wanted, size)?, positions, filter, first_input })
+        let positions = entries.unwrap_or(self.positions());
+        Ok(Selected { plan: self.plan(wanted, size)?, positions, program, first_input, follows_references })
     }
 
     /// The columns that an expression may name. A sync branch is offered for the leading stream only.
@@ -54,6 +92,18 @@ impl DataSet {
         let leading: Vec<_> =
             columns.iter().filter(|it| it.stream == 0 && it.is_sync).map(Column::name).collect();
         Ok(columns.iter().filter(|it| it.stream == 0 || !leading.contains(&it.name())).collect())
+    }
+
+    fn offers<'a>(&'a self, columns: &[&'a Column]) -> Vec<Offer<'a>> {
+        let streams = self.stream_names();
+        let offer = |column: &&'a Column| Offer {
+            stream: streams[column.stream],
+            is_optional: column.outline.optional,
+            is_preferred: column.stream == 0 && self.reading().leading.is_some(),
+            fault: column.check_readable().err(),
+            ..Offer::new(column.name(), column.ty())
+        };
+        columns.iter().map(offer).collect()
     }
 }
 
@@ -68,14 +118,48 @@ impl Selected {
         self.positions.clone()
     }
 
+    /// What is computed, unless that is nothing. It knows the types of the query's values.
+    pub fn program(&self) -> Option<&Program> {
+        self.program.as_deref()
+    }
+
     /// Leaves only the events of the selection selected in `block`, which is one of the plan's.
     pub fn apply(&self, block: &mut Block) -> Result<()> {
-        let Some(filter) = &self.filter else { return Ok(()) };
-        let inputs = (self.first_input..self.plan.wanted().len()).map(|wanted| block.read(wanted));
-        let inputs = inputs.collect::<Result<Vec<_>>>()?;
-        let verdicts = filter.evaluate(block.positions(), &inputs).at(|| self.plan.data().place())?;
-        block.retain(&verdicts);
-        Ok(())
+        self.values(block).map(drop)
+    }
+
+    /// Like [`apply`](Self::apply), and gives each of the query's values for the events that are left.
+    pub fn values(&self, block: &mut Block) -> Result<Vec<Values>> {
+        let Some(outcome) = self.evaluate(block, &mut |_| ())? else { return Ok(Vec::new()) };
+        let mut keep = outcome.selected;
+        if keep.len() < block.rows() {
+            let rows = block
+                .selected()
+                .iter()
+                .flatten()
+                .zip(std::mem::replace(&mut keep, vec![false; block.rows()]));
+            rows.for_each(|(row, is_selected)| keep[row as usize] = is_selected);
+        }
+        block.retain(&keep);
+        Ok(outcome.values.into_iter().map(Values::from_options).collect())
+    }
+
+    /// Runs the program on the rows of `block` that are selected, and leaves them so.
+    pub(crate) fn evaluate(
+        &self,
+        block: &mut Block,
+        take: &mut dyn FnMut(Points),
+    ) -> Result<Option<roo_arrays::expr::Outcome>> {
+        let Some(program) = &self.program else { return Ok(None) };
+        let inputs = self.first_input..self.plan.wanted().len();
+        let arrays = inputs.clone().map(|wanted| block.read_selected(wanted)).collect::<Result<Vec<_>>>()?;
+        let linked =
+            program.inputs().iter().map(|input| input.index).zip(inputs).filter(|_| self.follows_references);
+        let events = Rows {
+            positions: Positions::Range(block.positions()).pick(block.selected()),
+            links: Links::new(block, linked)?,
+        };
+        program.evaluate(&events, &arrays, take).map(Some).at(|| self.plan.data().place())
     }
 
     /// Like [`Plan::map`], for the selected events. At the end it warns of streams that lacked some.
@@ -85,12 +169,42 @@ impl Selected {
         work: impl Fn(&mut S, &mut Block) -> Result<T, E> + Sync,
         sink: impl FnMut(T) -> Result<(), E>,
     ) -> Result<(), E> {
+        self.map_values(start, |state, block, _| work(state, block), sink)
+    }
+
+    /// Like [`map`](Self::map), where `work` also gets the block's [`values`](Self::values).
+    pub fn map_values<S, T: Send, E: From<Error> + Send>(
+        &self,
+        start: impl Fn() -> Result<S, E> + Sync,
+        work: impl Fn(&mut S, &mut Block, Vec<Values>) -> Result<T, E> + Sync,
+        sink: impl FnMut(T) -> Result<(), E>,
+    ) -> Result<(), E> {
         let work = |state: &mut S, block: &mut Block| {
-            self.apply(block)?;
-            work(state, block)
+            let values = self.values(block)?;
+            work(state, block, values)
         };
         self.plan.map(self.positions(), start, work, sink)?;
         self.plan.warn_of_unmatched();
         Ok(())
+    }
+}
+
+/// The selected rows of a block.
+struct Rows {
+    positions: Positions,
+    links: Links,
+}
+
+impl Events for Rows {
+    fn count(&self) -> usize {
+        self.positions.len()
+    }
+
+    fn entry(&self, row: usize) -> u64 {
+        self.positions.get(row).expect("every event has a position")
+    }
+
+    fn target(&self, row: usize, source: usize, collection: u8) -> Option<usize> {
+        self.links.target(row, source, collection)
     }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 use roo_modules::terminal::progress_bar;
-use roo_store::{Compression, Duplicates, Options, Output, PairBy, Pool, Reading};
+use roo_store::{Compression, Duplicates, Options, Output, PairBy, Pool, Reading, Selection};
 
 /// The option of every command that reads or writes in bulk.
 #[derive(clap::Args)]
@@ -58,6 +58,35 @@ impl DataOptions {
     /// It shows a progress bar, which goes away when it is dropped.
     pub fn reading(&self) -> Reading {
         Reading { pair: self.pair, duplicates: self.duplicates, ..self.threads.reading().0 }
+    }
+}
+
+/// The options of every command that selects events.
+#[derive(clap::Args)]
+pub struct EventOptions {
+    /// Only the events that meet this condition, such as 'sum(Jet.pt > 40) >= 2'
+    #[arg(long = "where", value_name = "EXPR", allow_hyphen_values = true)]
+    condition: Option<String>,
+    /// Give an expression a name, which later ones may use; may be repeated
+    #[arg(long = "define", value_name = "NAME = EXPR")]
+    defines: Vec<String>,
+    /// Only the luminosity blocks in this CMS mask
+    #[arg(long, value_name = "FILE.json")]
+    lumis: Option<PathBuf>,
+    /// Only the events from A up to, but without, B; either may be left out
+    #[arg(long, value_name = "A:B", value_parser = parse_range)]
+    entries: Option<Range<u64>>,
+}
+
+impl EventOptions {
+    pub fn selection(&self) -> Selection {
+        let Self { condition, defines, lumis, entries } = self;
+        Selection {
+            defines: defines.clone(),
+            condition: condition.clone(),
+            lumis: lumis.clone(),
+            entries: entries.clone(),
+        }
     }
 }
 

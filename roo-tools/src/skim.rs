@@ -1,11 +1,9 @@
 //! `roo skim`.
 
-use std::ops::Range;
-
 use anyhow::Result;
-use roo_store::{Choice, Pattern, Reading, Selection, Skim, Skimmed};
+use roo_store::{Choice, Pattern, Reading, Skim, Skimmed};
 
-use crate::reading::{DataOptions, Files, parse_range};
+use crate::reading::{DataOptions, EventOptions, Files};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -16,10 +14,13 @@ Examples:
 Inputs with the same streams follow each other. Inputs with different streams are the same events, side by side.
 The first stream gives the events. Bookkeeping, such as NanoAOD's Runs, is carried whole.";
 
+/// Without these or a condition, a skim would be a merge.
+const ENOUGH: [&str; 7] = ["defines", "lumis", "entries", "keep", "drop", "streams", "pair"];
+
 /// Copies the events that pass a condition, with some or all of their branches
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-#[command(mut_arg("condition", |it| it.required_unless_present_any(["keep", "drop", "streams", "entries", "pair"])))]
+#[command(mut_arg("condition", |it| it.required_unless_present_any(ENOUGH)))]
 pub struct Arguments {
     #[command(flatten)]
     files: Files,
@@ -35,12 +36,8 @@ pub struct Arguments {
 /// What `roo skim` and `roo export` keep.
 #[derive(clap::Args)]
 pub struct SkimOptions {
-    /// The condition, on columns named as `branch` or `branch.field`
-    #[arg(long = "where", value_name = "EXPR", allow_hyphen_values = true)]
-    condition: Option<String>,
-    /// Only the events from A up to, but without, B; either may be left out
-    #[arg(long, value_name = "A:B", value_parser = parse_range)]
-    entries: Option<Range<u64>>,
+    #[command(flatten)]
+    events: EventOptions,
     /// Keep only these: BRANCH, STREAM or STREAM/BRANCH, where * and ? are wildcards. Sync branches always stay
     #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
     keep: Vec<Pattern>,
@@ -52,7 +49,7 @@ pub struct SkimOptions {
 impl SkimOptions {
     pub fn skim(&self) -> Result<Skim> {
         Ok(Skim {
-            selection: Selection { condition: self.condition.clone(), entries: self.entries.clone() },
+            selection: self.events.selection(),
             choice: Choice { keep: self.keep.clone(), drop: self.drop.clone() },
         })
     }

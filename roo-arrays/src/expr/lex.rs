@@ -16,15 +16,17 @@ pub enum Token {
 }
 
 /// Longer symbols come before their prefixes.
-const SYMBOLS: [&str; 19] =
-    ["&&", "||", "<=", ">=", "==", "!=", "<", ">", "!", "+", "-", "*", "/", "%", "(", ")", "[", "]", "."];
+const SYMBOLS: [&str; 27] = [
+    "&&", "||", "<=", ">=", "==", "!=", "<<", ">>", "->", "<", ">", "!", "+", "-", "*", "/", "%", "&", "|",
+    "(", ")", "[", "]", ".", ",", "?", ":",
+];
 
 /// The tokens with their byte positions. The last is [`Token::End`].
 pub fn tokens(source: &Source) -> Result<Vec<(usize, Token)>> {
-    let (mut rest, mut tokens) = (source.0.as_str(), Vec::new());
+    let (mut rest, mut tokens) = (&*source.text, Vec::new());
     loop {
         rest = rest.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
-        let at = source.0.len() - rest.len();
+        let at = source.text.len() - rest.len();
         if rest.is_empty() {
             tokens.push((at, Token::End));
             return Ok(tokens);
@@ -38,6 +40,10 @@ pub fn tokens(source: &Source) -> Result<Vec<(usize, Token)>> {
 /// The token that `text` starts with, and its length.
 fn token(text: &str) -> Result<(Token, usize), String> {
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let word = &text[..text.find(|c| !is_word(c)).unwrap_or(text.len())];
+    if let Some(number) = word.strip_prefix("0x").and_then(|digits| u128::from_str_radix(digits, 16).ok()) {
+        return Ok((Token::Number(number.to_string()), word.len()));
+    }
     if text.strip_prefix('.').unwrap_or(text).starts_with(|c: char| c.is_ascii_digit()) {
         let in_number = |&(at, c): &(usize, char)| {
             is_word(c) || c == '.' || matches!(c, '+' | '-') && text[..at].ends_with(['e', 'E'])
@@ -56,11 +62,9 @@ fn token(text: &str) -> Result<(Token, usize), String> {
     match text.chars().next().unwrap_or_default() {
         quote @ ('"' | '\'') => quoted(text, quote).map(|(text, length)| (Token::Text(text), length)),
         '`' => quoted(text, '`').map(|(name, length)| (Token::Quoted(name), length)),
-        first if is_word(first) => {
-            let length = text.find(|c| !is_word(c)).unwrap_or(text.len());
-            Ok((Token::Word(text[..length].into()), length))
-        }
-        single @ ('=' | '&' | '|') => Err(format!("a single {single} means nothing; write {single}{single}")),
+        first if is_word(first) => Ok((Token::Word(word.into()), word.len())),
+        '=' => Err("a single = means nothing; write ==".into()),
+        '^' => Err("^ means nothing; a power is pow(x, y)".into()),
         other => Err(format!("unexpected {other:?}; an odd name goes in `backquotes`")),
     }
 }

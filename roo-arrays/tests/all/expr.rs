@@ -1,4 +1,4 @@
-use roo_arrays::expr::{Expr, Input, MAX_LENGTH, MAX_NESTING};
+use roo_arrays::expr::{Expr, Fill, Input, MAX_LENGTH, MAX_NESTING, Offer, Outcome, Output, Points, Query};
 use roo_arrays::{Array, Result, Type};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -33,9 +33,9 @@ struct Fit {
     range: (i16, Option<u8>),
 }
 
-struct Branch(&'static str, Type, Array);
+pub struct Branch(pub &'static str, pub Type, pub Array);
 
-fn branch<T: Serialize + DeserializeOwned>(
+pub fn branch<T: Serialize + DeserializeOwned>(
     name: &'static str,
     values: impl IntoIterator<Item = T>,
 ) -> Branch {
@@ -45,7 +45,7 @@ fn branch<T: Serialize + DeserializeOwned>(
     Branch(name, ty, array)
 }
 
-fn events() -> Vec<Branch> {
+pub fn events() -> Vec<Branch> {
     let tag = |event, n, x, good, veto, beam| Tag { event, n, x, good, veto, beam };
     let track = |px, charge, hits: &[_]| Track { p: [px, -px], charge, hits: hits.to_vec() };
     let fit = |x, range| Some(Fit { x, range });
@@ -95,7 +95,7 @@ fn project(array: &Array, ty: &Type, view: &Type) -> Array {
     array
 }
 
-fn read(branches: &[Branch], input: &Input) -> Array {
+pub fn read(branches: &[Branch], input: &Input) -> Array {
     let Branch(_, ty, array) = &branches[input.index];
     ty.check_view(&input.view).unwrap();
     project(array, ty, &input.view)
@@ -105,7 +105,36 @@ fn offer(branches: &[Branch]) -> impl Iterator<Item = (&str, &Type)> {
     branches.iter().map(|Branch(name, ty, _)| (*name, ty))
 }
 
-fn select(branches: &[Branch], text: &str) -> Result<Vec<usize>> {
+pub fn run(
+    branches: &[Branch],
+    query: &Query,
+    take: &mut dyn FnMut(Points),
+) -> Result<(Outcome, Vec<Output>)> {
+    let program = query.bind(&Vec::from_iter(offer(branches).map(|(name, ty)| Offer::new(name, ty))))?;
+    let arrays: Vec<_> = program.inputs().iter().map(|input| read(branches, input)).collect();
+    Ok((
+        program.evaluate(&(100..100 + branches[0].2.len() as u64), &arrays, take)?,
+        program.outputs().to_vec(),
+    ))
+}
+
+/// The values of an output as JSON.
+pub fn printed(output: &Output, values: &Array) -> Vec<String> {
+    let ty = if let Array::Option { .. } = values {
+        Type::Option(output.ty.clone().into())
+    } else {
+        output.ty.clone()
+    };
+    assert!(values.fits(&ty), "{values:?} is not of {ty}");
+    let print = |at| {
+        let mut text = Vec::new();
+        roo_arrays::json::write_value(&mut text, &ty, values, at).unwrap();
+        String::from_utf8(text).unwrap()
+    };
+    (0..values.len()).map(print).collect()
+}
+
+pub fn select(branches: &[Branch], text: &str) -> Result<Vec<usize>> {
     let filter = Expr::parse(text)?.bind(offer(branches))?;
     let arrays: Vec<_> = filter.inputs().iter().map(|input| read(branches, input)).collect();
     let selected = filter.evaluate(100..100 + branches[0].2.len() as u64, &arrays)?;
@@ -171,11 +200,14 @@ fn literals_take_the_precision_of_an_f32_column() {
 fn missing_values_follow_sql() {
     check(&[
         ("veto", &[1]),
-        ("!veto", &[2]),
+        ("!default(veto, false)", &[0, 2]),
+        ("!veto && n != 0", &[2]),
+        ("!veto || good", &[0, 2]),
+        ("has(veto) && !veto", &[2]),
         ("veto || good", &[0, 1, 2]),
         ("!(veto && !good)", &[0, 2]),
         ("veto == veto", &[1, 2]),
-        ("!(fit.x > 1)", &[0, 2]),
+        ("!any(tracks.charge < 0)", &[1, 2]),
         ("8 % range[1] == 0", &[0]),
         ("tracks[1].charge != 0", &[0]),
         ("tracks[0].p[1] < -2", &[2]),
@@ -205,8 +237,8 @@ fn mistakes_are_named_with_their_position() {
         ("0 < n < 5", "character 7 of the expression, at `< 5`: comparisons do not chain"),
         ("n > 1 and good", "expected an operator; write &&"),
         ("(n > 1", "expected an operator or )"),
-        ("n + 1", "expected a condition such as x > 0, found a number"),
-        ("!n > 1", "character 2 of"),
+        ("n + 1", "expected a condition such as x > 0, found an integer"),
+        ("!n > 1", "character 1 of"),
         ("good + 1 > 0", "expected a number, found a bool"),
         ("n > 1.2.3", "1.2.3 is not a number"),
         ("n > 1e999", "too large"),
@@ -214,9 +246,24 @@ fn mistakes_are_named_with_their_position() {
         ("evnt > 1", "no column \"evnt\"; did you mean \"event\"?"),
         ("tag.god", "no field \"god\"; did you mean \"good\"?"),
         ("x > 1", "write tag.x or fit.x"),
-        ("tracks.charge > 0", "pick an item with [0]"),
-        ("tracks > 0", "cannot compare a list"),
-        ("tracks[-1].charge > 0", "expected an index"),
+        ("tracks.charge > 0", "found a list of bools; write any(…) or all(…)"),
+        ("tracks > 0", "cannot compare an object {p, charge, hits} with an integer"),
+        ("tracks[0.5].charge > 0", "an index is an integer"),
+        (
+            "!(tracks[0].charge > 0)",
+            "entry 101, character 1 of the expression, at `!(tracks[0].charge > 0)`: ! is applied",
+        ),
+        ("!veto", "!any(list.pt > 15), or say what stands in for it: !default("),
+        (
+            "any(tracks.charge > tracks[0].p)",
+            "entry 102, character 19 of the expression, at `> tracks[0].p)`: these lists",
+        ),
+        ("n > 1 & good", "conditions are joined by && and ||"),
+        ("any(charge > 0)", "did you mean \"tracks.charge\"?"),
+        ("tracks_chrage[0] > 0", "did you mean \"tracks_charge\"?"),
+        ("mass(tracks) > 0", "expected pt, eta, phi or px, py, pz, and mass, e or energy; found an object"),
+        ("sqrt(n, n) > 0", "expected sqrt(x)"),
+        ("any(a.charge > 0 for a, b in tracks)", "cannot unpack an object"),
         ("len(n) > 0", "expected a list"),
         ("fabs(n) > 0", "did you mean \"abs\"?"),
         ("beam == 'electron'", "did you mean \"Electron\"?"),
@@ -232,7 +279,7 @@ fn mistakes_are_named_with_their_position() {
     ];
     for (text, expected) in cases {
         let message = select(&events(), text).expect_err(text).to_string();
-        assert!(message.contains(expected), "{text}: {message}");
+        assert!(message.contains(expected) && message.len() < 4 * 80, "{text}: {message}");
     }
 }
 
@@ -275,17 +322,25 @@ fn long_arrays_agree_with_a_plain_loop() {
 }
 
 #[test]
-fn numbers_are_flattened_with_their_entries() {
-    let events = events();
-    let values = |text| {
-        let column = Expr::parse(text)?.bind_numbers(offer(&events))?;
-        column.values(10..13, &read(&events, column.input()))
+fn every_item_counts_in_a_histogram() {
+    let points = |axes: &[&str], weight: Option<&str>| {
+        let parse = |text| Expr::parse(text).unwrap();
+        let fill = Fill { axes: axes.iter().copied().map(parse).collect(), weight: weight.map(parse) };
+        let mut found = Vec::new();
+        run(&events(), &Query { fills: vec![fill], ..Query::default() }, &mut |points| {
+            let columns = Vec::from_iter(points.axes.iter().copied().chain(points.weights));
+            found.extend(
+                (0..columns[0].len()).map(|row| Vec::from_iter(columns.iter().map(|it| it[row] as f32))),
+            );
+        })
+        .map_or_else(|error| error.to_string(), |_| format!("{found:?}"))
     };
-    assert_eq!(values("good").unwrap(), [(10, 1.0), (11, 0.0), (12, 1.0)]);
-    assert_eq!(values("tracks.charge").unwrap(), [(10, 1.0), (10, -1.0), (12, 1.0)]);
-    assert_eq!(values("tracks.p[1]").unwrap(), [(10, -1.5), (10, -2.5), (12, -4.0)]);
-    assert_eq!(values("tracks.hits").unwrap(), [(10, 7.0), (10, 9.0)]);
-    assert_eq!(values("tracks[1].p").unwrap(), [(10, 2.5), (10, -2.5)]);
-    assert_eq!(values("fit.range[0]").unwrap(), [(10, -3.0), (12, 5.0)]);
-    assert!(values("beam").is_err() && values("n + 1").is_err());
+    assert_eq!(points(&["good"], None), "[[1.0], [0.0], [1.0]]");
+    assert_eq!(points(&["tracks.charge"], Some("n")), "[[1.0, 0.0], [-1.0, 0.0], [1.0, -7.0]]");
+    assert_eq!(points(&["tracks.p[1]", "2"], None), "[[-1.5, 2.0], [-2.5, 2.0], [-4.0, 2.0]]");
+    assert_eq!(points(&["tracks.hits"], Some("tracks.charge")), "[[7.0, 1.0], [9.0, -1.0]]");
+    assert_eq!(points(&["tracks[1].p"], None), "[[2.5], [-2.5]]");
+    assert_eq!(points(&["fit.range[0]"], Some("fit.range[1]")), "[[-3.0, 4.0], [5.0, NaN]]");
+    assert_eq!(points(&[], None), "[[1.0], [1.0], [1.0]]");
+    assert!(points(&["beam"], None).ends_with("expected a number or a bool, found a label"));
 }

@@ -3,5 +3,8 @@
 mod awkward;
 mod expr;
 mod histogram;
+mod interpreter;
+mod objects;
 mod plain;
+mod random;
 mod split;

@@ -104,6 +104,12 @@ impl Block<'_> {
         Ok(BranchBlock { values: reader.gather(&entries)?, spans: spans(branch.spans(), &entries) })
     }
 
+    /// The origins and targets of the branch `wanted`, where `from` counts the selected rows.
+    pub fn spans(&mut self, wanted: usize) -> Result<Vec<Span>> {
+        let entries = self.entries_of(wanted, &self.selected);
+        Ok(self.branch(wanted)?.map_or_else(Vec::new, |(branch, _)| spans(branch.spans(), &entries)))
+    }
+
     /// The run of `row`, and rows from that one on which all have the same.
     pub fn run(&mut self, row: usize) -> Result<(Range<usize>, Option<u64>)> {
         let entry =

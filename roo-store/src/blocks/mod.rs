@@ -186,6 +186,11 @@ impl Plan {
         )
     }
 
+    /// Starts the count of [`warn_of_unmatched`](Self::warn_of_unmatched) anew, for another pass over the same events.
+    pub(crate) fn forget_unmatched(&self) {
+        self.0.streams.iter().flatten().for_each(|stream| stream.unmatched.store(0, Relaxed));
+    }
+
     /// Logs, for each stream that lacked events of the blocks since the last call, how many those were.
     pub fn warn_of_unmatched(&self) {
         for (stream, name) in self.0.streams.iter().zip(self.data().stream_names()) {

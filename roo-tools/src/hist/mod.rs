@@ -1,61 +1,96 @@
 //! `roo hist`.
-//!
-//! The column is read twice, once to choose the bins and once to fill them, so memory does not grow with its length.
 
-mod bins;
-mod source;
-mod survey;
+mod figure;
 mod svg;
 mod text;
 
 use std::io::Write;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use hdf5_back::{Overwritten, PartialFile};
+use roo_arrays::{Bins, Histogram};
+use roo_store::{Binning, DataSet, Hist, HistAxis, NewEventFile, Options, Reading, Records};
 
-use crate::Threads;
-use bins::Bins;
-use source::Source;
-use survey::Survey;
+use crate::reading::{DataOptions, EventOptions};
+use crate::tables::Tables;
+use figure::Figure;
 
-/// Draws a histogram of a column, in the terminal or as a plot
+const USAGE: &str = "roo hist [OPTIONS] IN... STREAM EXPR\n       roo hist [OPTIONS] IN... --result NAME";
+
+const EXAMPLES: &str = "\
+Examples:
+  roo hist run1-aod.h5 AOD tracks.px --log
+  roo hist nano*.root Events 'Jet.pt[abs(Jet.eta) < 1]' --weight genWeight --range 15:115 -o pt.svg
+  roo hist nano.root Events 'mass(Muon[0], Muon[1])' --where 'nMuon >= 2' --edges 60,80,90,100,120 --json
+  roo hist nano.root Events Jet.eta --y Jet.phi
+  roo hist results*.h5 --result KShortMass.mass";
+
+/// The options that say how to fill a histogram.
+const FILLING: [&str; 10] =
+    ["condition", "defines", "lumis", "entries", "weight", "bins", "range", "edges", "y", "pair"];
+
+/// Draws a histogram of an expression, or one that a job has stored
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  roo hist run1-aod.h5 AOD tracks.px --log\n  \
-                        roo hist run1-tag.h5 Tag max_p --where 'n_leptons >= 2' --range 0:100 -o max_p.svg")]
+#[command(override_usage = USAGE, after_help = EXAMPLES)]
 pub struct Arguments {
-    /// The file
-    file: PathBuf,
-    /// A stream, or a table of a Cyclus file
-    stream: String,
-    /// A column of numbers, as `branch` or `branch.field`; every item of a list counts
-    column: String,
-    /// Count only the events that meet this condition, which may name any stream of the file
-    #[arg(long = "where", value_name = "EXPR", allow_hyphen_values = true)]
-    condition: Option<String>,
-    /// Write a plot to this SVG file
-    #[arg(long, short, value_name = "PLOT.svg")]
-    output: Option<PathBuf>,
+    /// The files; then a stream, or a table of a Cyclus file; then an expression, of which every item counts
+    #[arg(value_name = "IN... STREAM EXPR", required = true)]
+    words: Vec<PathBuf>,
+    /// Show this stored histogram, summed over the files; `roo ls` lists them
+    #[arg(long, value_name = "NAME", conflicts_with_all = FILLING)]
+    result: Option<String>,
+    #[command(flatten)]
+    events: EventOptions,
+    /// The weight of each event, or of each item
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    weight: Option<String>,
     /// The number of bins; whole numbers may get fewer [default: up to 50]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=10_000))]
     bins: Option<u16>,
     /// Bins from A up to, but without, B [default: all but far outliers]
     #[arg(long, value_name = "A:B", value_parser = parse_range, allow_hyphen_values = true)]
     range: Option<Range<f64>>,
-    /// Draw the counts on a logarithmic scale
+    /// Bins between these edges
+    #[arg(long, value_name = "A,B,…", value_delimiter = ',', allow_hyphen_values = true)]
+    #[arg(value_parser = parse_edge, conflicts_with_all = ["bins", "range"])]
+    edges: Vec<f64>,
+    /// The expression for a second axis
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    y: Option<String>,
+    /// As --bins, for the second axis
+    #[arg(long, value_name = "N", requires = "y", value_parser = clap::value_parser!(u16).range(1..=10_000))]
+    y_bins: Option<u16>,
+    /// As --range, for the second axis
+    #[arg(long, value_name = "A:B", requires = "y", value_parser = parse_range, allow_hyphen_values = true)]
+    y_range: Option<Range<f64>>,
+    /// As --edges, for the second axis
+    #[arg(long, value_name = "A,B,…", requires = "y", value_delimiter = ',', allow_hyphen_values = true)]
+    #[arg(value_parser = parse_edge, conflicts_with_all = ["y_bins", "y_range"])]
+    y_edges: Vec<f64>,
+    /// Draw on a logarithmic scale
     #[arg(long)]
     log: bool,
-    /// Replace an existing plot
+    /// Print it in UHI's JSON schema, which Python's `hist` loads
+    #[arg(long)]
+    json: bool,
+    /// Write it to a plot (.svg), as JSON (.json), or as a stored histogram (.h5)
+    #[arg(long, short, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// Its name in OUT [default: that of --result, or hist]
+    #[arg(long, value_name = "NAME", requires = "output")]
+    name: Option<String>,
+    /// Replace OUT if it exists
     #[arg(long)]
     force: bool,
     #[command(flatten)]
-    threads: Threads,
+    data: DataOptions,
 }
 
 fn parse_range(text: &str) -> Result<Range<f64>> {
     let (start, end) = text.split_once(':').context("expected A:B, such as -2.5:2.5")?;
-    let range = start.trim().parse::<f64>()?..end.trim().parse()?;
+    let range = parse_edge(start)?..parse_edge(end)?;
     ensure!(
         range.start < range.end && (range.end - range.start).is_finite(),
         "A and B must be finite, and A below B"
@@ -63,87 +98,118 @@ fn parse_range(text: &str) -> Result<Range<f64>> {
     Ok(range)
 }
 
-pub fn run(arguments: &Arguments) -> Result<()> {
-    let source = Source::open(arguments)?;
-    let plot = arguments.output.as_ref().map(|path| {
-        let is_svg = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
-        ensure!(is_svg, "{}: a plot is SVG, so its name must end in .svg", path.display());
-        Overwritten::by([path]).check_input(&arguments.file)?;
-        Ok(PartialFile::create(path, arguments.force)?)
-    });
-    let plot = plot.transpose()?;
+fn parse_edge(text: &str) -> Result<f64> {
+    Ok(text.trim().parse()?)
+}
 
-    let (count, kind) = (arguments.bins.map(usize::from), source.kind());
-    let bins = match &arguments.range {
-        Some(range) => Bins::within(range, count, kind)?,
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let (inputs, asked) = match (&arguments.result, &arguments.words[..]) {
+        (Some(_), inputs) => (inputs, None),
+        (None, [inputs @ .., stream, expr]) if !inputs.is_empty() => {
+            (inputs, Some((stream.to_string_lossy(), expr.to_string_lossy())))
+        }
+        _ => clap::Error::raw(
+            clap::error::ErrorKind::TooFewValues,
+            format!("too few arguments\n\nUsage: {USAGE}\n"),
+        )
+        .exit(),
+    };
+    let reading = arguments.data.reading();
+    let output =
+        arguments.output.as_ref().map(|path| Destination::new(path, inputs, arguments.force, &reading));
+    let output = output.transpose()?;
+    let mut figure = match asked {
+        Some((stream, expr)) => arguments.fill(inputs, &stream, &expr, reading)?,
         None => {
-            let mut survey = Survey::default();
-            source.read("choosing bins", |value| survey.add(value))?;
-            survey.bins(count, kind)
+            let name = arguments.result.as_deref().unwrap_or_default();
+            let histogram =
+                roo_store::totals(inputs, &reading)?.result(name).with_context(|| describe(inputs))?;
+            Figure::stored(histogram, name, describe(inputs))
         }
     };
-    let mut histogram = Histogram::new(bins);
-    source.read("counting", |value| histogram.fill(value))?;
+    figure.log = arguments.log;
 
-    let condition = arguments.condition.as_ref().map(|condition| format!(" where {condition}"));
-    let title =
-        format!("{}, {}{}", arguments.file.display(), arguments.stream, condition.unwrap_or_default());
-    let figure =
-        Figure { histogram, title: plain(&title), column: plain(&arguments.column), log: arguments.log };
-    let Some(plot) = plot else { return Ok(std::io::stdout().write_all(text::draw(&figure).as_bytes())?) };
-    plot.file()
-        .write_all(svg::draw(&figure)?.as_bytes())
-        .with_context(|| plot.path().display().to_string())?;
-    Ok(plot.seal()?.publish()?)
+    if arguments.json {
+        writeln!(std::io::stdout(), "{}", figure.histogram.to_uhi()?)?;
+    } else if output.is_none() {
+        std::io::stdout().write_all(text::draw(&figure).as_bytes())?;
+    }
+    let name = arguments.name.as_deref().or(arguments.result.as_deref()).unwrap_or("hist");
+    output.map_or(Ok(()), |output| output.write(name, figure))
 }
 
-/// Neither XML nor a terminal takes control characters as text.
-fn plain(text: &str) -> String {
-    text.replace(|letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}'), " ")
+impl Arguments {
+    fn fill(&self, inputs: &[PathBuf], stream: &str, expr: &str, reading: Reading) -> Result<Figure> {
+        let axis = |expr: &str, count: Option<u16>, range: &Option<Range<f64>>, edges: &[f64]| HistAxis {
+            expr: expr.into(),
+            binning: match edges {
+                [] => Binning::Chosen { count: count.map(Into::into), range: range.clone() },
+                _ => Binning::Given(Bins::Variable(edges.into())),
+            },
+        };
+        let mut axes = vec![axis(expr, self.bins, &self.range, &self.edges)];
+        axes.extend(self.y.as_ref().map(|y| axis(y, self.y_bins, &self.y_range, &self.y_edges)));
+        let (hists, selection) = ([Hist { axes, weight: self.weight.clone() }], self.events.selection());
+
+        let mut filled = match Tables::open(&inputs[0], Some(stream), &reading.options)? {
+            Some(Tables { back, .. }) => {
+                ensure!(inputs.len() == 1, "a table is read from one file; `roo merge` joins several");
+                let filled = roo_store::hist_of_table(&back, stream, &selection, &hists);
+                filled.map_err(|error| error.at(inputs[0].display()))?
+            }
+            None => {
+                let data = DataSet::open(inputs, &Reading { leading: Some(stream.into()), ..reading })?;
+                roo_store::hist(&data, &selection, &hists)?
+            }
+        };
+        let weight = self.weight.as_ref().map(|weight| format!(", weighted by {weight}")).unwrap_or_default();
+        let condition =
+            selection.condition.map(|condition| format!(" where {condition}")).unwrap_or_default();
+        Ok(Figure::filled(filled.remove(0), format!("{}, {stream}{condition}{weight}", describe(inputs))))
+    }
 }
 
-/// A histogram, and how to show it.
-struct Figure {
-    histogram: Histogram,
-    title: String,
-    column: String,
-    log: bool,
+fn describe(inputs: &[PathBuf]) -> String {
+    match inputs.len() {
+        1 => inputs[0].display().to_string(),
+        all => format!("{} and {} more", inputs[0].display(), all - 1),
+    }
 }
 
-struct Histogram {
-    bins: Bins,
-    /// The underflow, each bin, and the overflow.
-    slots: Vec<u64>,
-    nan: u64,
-    infinite: u64,
+/// The file of `-o`. It is begun before the events are read, so that it cannot be refused after them.
+enum Destination {
+    Svg(PartialFile),
+    Json(PartialFile),
+    Results(Box<NewEventFile>),
 }
 
-impl Histogram {
-    fn new(bins: Bins) -> Self {
-        Self { slots: vec![0; bins.len() + 2], bins, nan: 0, infinite: 0 }
+impl Destination {
+    fn new(path: &Path, inputs: &[PathBuf], replace: bool, reading: &Reading) -> Result<Self> {
+        let overwritten = Overwritten::by([path]);
+        inputs.iter().try_for_each(|input| overwritten.check_input(input))?;
+        Ok(match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("svg") => Self::Svg(PartialFile::create(path, replace)?),
+            Some("json") => Self::Json(PartialFile::create(path, replace)?),
+            Some("h5") => Self::Results(
+                NewEventFile::create(path, &Options { replace, ..reading.options.clone() })?.into(),
+            ),
+            _ => bail!("{}: its name must end in .svg, .json or .h5", path.display()),
+        })
     }
 
-    fn fill(&mut self, value: f64) {
-        match value {
-            _ if value.is_finite() => self.slots[self.bins.slot(value)] += 1,
-            _ if value.is_nan() => self.nan += 1,
-            _ => self.infinite += 1,
-        }
+    fn write(self, name: &str, figure: Figure) -> Result<()> {
+        let (file, bytes) = match self {
+            Self::Svg(file) => (file, svg::draw(&figure)?),
+            Self::Json(file) => (file, format!("{}\n", figure.histogram.to_uhi()?)),
+            Self::Results(file) => return Ok(file.seal(&results(name, figure.histogram))?.publish()?),
+        };
+        file.file().write_all(bytes.as_bytes()).with_context(|| file.path().display().to_string())?;
+        Ok(file.seal()?.publish()?)
     }
+}
 
-    fn counts(&self) -> &[u64] {
-        &self.slots[1..=self.bins.len()]
-    }
-
-    fn tallest(&self) -> u64 {
-        self.counts().iter().copied().max().unwrap_or(0)
-    }
-
-    /// Accounts for every value that is in no bin.
-    fn summary(&self) -> String {
-        let Self { slots, nan, infinite, .. } = self;
-        let (all, under, over) =
-            (slots.iter().sum::<u64>() + nan + infinite, slots[0], slots[slots.len() - 1]);
-        format!("values {all}, underflow {under}, overflow {over}, NaN {nan}, infinite {infinite}")
-    }
+fn results(name: &str, histogram: Histogram) -> Records {
+    let mut records = Records::default();
+    records.put_result(name, histogram);
+    records
 }

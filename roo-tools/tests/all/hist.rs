@@ -107,8 +107,7 @@ fn counts_in_a_stream_agree_with_its_dump() {
         hist(&file, &["Events", "Track.px", "--where", "n_leptons == 2", "--range=-1:1", "--bins=2"]);
     let summary = format!("values {all}, underflow {under}, overflow {over}, NaN 0, infinite 0");
     assert_eq!(filled(&printed.unwrap()), [format!("[-1, 0) {left}"), format!("[0, 1) {right}"), summary]);
-    for (column, cause) in [("Track.pq", "pq"), ("Track", "expected numbers"), ("1 + 1", "name of a column")]
-    {
+    for (column, cause) in [("Track.pq", "pq"), ("Track", "expected a number")] {
         assert!(hist(&file, &["Events", column]).unwrap_err().contains(cause));
     }
 }

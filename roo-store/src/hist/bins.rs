@@ -1,8 +1,10 @@
-//! Bins of equal width with round edges. Each holds its lower edge, and not its upper.
+//! Chooses bins of equal width with round edges.
 
 use std::ops::Range;
 
-use anyhow::{Result, ensure};
+use roo_arrays::{Axis, Scalar};
+
+use crate::{ErrorKind, Result};
 
 pub const MOST_BY_DEFAULT: usize = 50;
 
@@ -14,12 +16,8 @@ pub enum Kind {
     F64,
 }
 
-pub struct Bins {
-    pub kind: Kind,
-    edges: Vec<f64>,
-    /// The edges as the column would store them, so that an `f32` printed as 0.7 counts in the bin from 0.7.
-    stored: Vec<f64>,
-}
+/// The edges of some bins.
+pub struct Bins(Vec<f64>);
 
 impl Bins {
     /// At most `count` bins that cover `least..=most`. Their width is 1, 2 or 5 times a power of ten.
@@ -69,18 +67,22 @@ impl Bins {
                 widths.find_map(|width| Some((width, fit(first, width, &covers)?)))?;
             Some((0..=bins).map(|bin| edge(first + bin * width)).collect())
         };
-        let mut edges =
-            (lowest..=f64::MAX_10_EXP).find_map(attempt).unwrap_or(vec![f64::NEG_INFINITY, f64::INFINITY]);
+        let edges = (lowest..=f64::MAX_10_EXP).find_map(attempt).unwrap_or(vec![f64::MIN, f64::MAX]);
         // Past the largest float, they are all infinite.
+        let mut edges = Vec::from_iter(edges.into_iter().map(|edge: f64| edge.clamp(f64::MIN, f64::MAX)));
         edges.dedup();
-        Self::new(edges, kind)
+        Self(if edges.len() > 1 { edges } else { vec![f64::MIN, f64::MAX] })
     }
 
     /// Bins over just `range`.
     pub fn within(range: &Range<f64>, count: Option<usize>, kind: Kind) -> Result<Self> {
-        let edges: Vec<_> = if kind == Kind::Whole {
+        let refuse = |cause| Err(ErrorKind::Invalid.because(cause));
+        let width = |count: usize| (range.end - range.start) / count as f64;
+        let edges: Vec<_> = if kind == Kind::Whole && count.is_none_or(|count| width(count).fract() != 0.0) {
             let (start, end) = (range.start.ceil(), range.end.ceil());
-            ensure!(start < end, "the column has whole numbers, and the range holds none");
+            if start >= end {
+                return refuse("the values are whole numbers, and the range holds none");
+            }
             let narrowest = ((end - start) / count.unwrap_or(MOST_BY_DEFAULT) as f64).ceil();
             // The last bin is short only if the user's count, or the range itself, leaves no choice.
             let wider =
@@ -90,79 +92,38 @@ impl Bins {
             let bins = ((end - start) / width).ceil() as usize;
             (0..bins).map(|bin| start + bin as f64 * width).chain([end]).collect()
         } else {
-            let width = |count: usize| (range.end - range.start) / count as f64;
             let is_round = |count: &usize| {
-                ["1.000000e", "2.000000e", "2.500000e", "5.000000e"]
-                    .contains(&&format!("{:.6e}", width(*count))[..9])
+                let text = format!("{:.6e}", width(*count));
+                ["1.000000e", "2.000000e", "2.500000e", "5.000000e"].iter().any(|it| text.starts_with(it))
             };
             let count = count.or((10..=MOST_BY_DEFAULT).rfind(is_round)).unwrap_or(MOST_BY_DEFAULT);
-            // Rounding takes off what arithmetic has added, so that three bins of 0.1 end at 0.3.
-            let exponent = (range.start.abs().max(range.end.abs()).log10().ceil() as i32 - 14).max(-300);
-            let round = |edge: f64| decimal((edge / decimal(1, exponent)).round() as i64, exponent);
-            let inner = (1..count).map(|bin| round(range.start + bin as f64 * width(count)));
-            [range.start].into_iter().chain(inner).chain([range.end]).collect()
+            Axis::regular(count, range.start, range.end).edges()
         };
-        let bins = Self::new(edges, kind);
-        ensure!(
-            bins.stored.is_sorted_by(|a, b| a < b),
-            "these bins are too narrow for the column's precision"
-        );
-        Ok(bins)
-    }
-
-    fn new(edges: Vec<f64>, kind: Kind) -> Self {
-        let bins = Self { kind, stored: edges.iter().map(|&edge| kind.store(edge)).collect(), edges };
-        if kind == Kind::Whole && !bins.are_exact() {
-            log::warn!("whole numbers beyond 2^53 are rounded to 53 bits before they are counted");
+        if !edges.is_sorted_by(|a, b| kind.store(*a) < kind.store(*b)) {
+            return refuse("these bins are too narrow for the precision of the values");
         }
-        bins
+        Ok(Self(edges))
     }
 
-    /// Whether a float holds every whole number that the bins do.
-    pub fn are_exact(&self) -> bool {
-        self.edges.iter().all(|edge| edge.abs() < (1u64 << f64::MANTISSA_DIGITS) as f64)
+    pub fn axis(self) -> Axis {
+        let regular = Axis::regular(self.0.len() - 1, self.0[0], self.0[self.0.len() - 1]);
+        if regular.edges() == self.0 { regular } else { Axis::variable(self.0) }
     }
+}
 
-    pub fn len(&self) -> usize {
-        self.edges.len() - 1
-    }
-
-    /// 0 for a value below all bins, 1 for one in the first, and so on.
-    #[inline]
-    pub fn slot(&self, value: f64) -> usize {
-        self.stored.partition_point(|&edge| edge <= value)
-    }
-
-    /// Whether each bin holds one whole number.
-    pub fn are_single_numbers(&self) -> bool {
-        self.kind == Kind::Whole && self.edges[1] - self.edges[0] == 1.0
-    }
-
-    pub fn edges(&self) -> &[f64] {
-        &self.edges
-    }
-
-    /// The edges as text, all in one style, with as few digits as put each within a thousandth of a bin.
-    pub fn labels(&self) -> Vec<String> {
-        let size = self.edges.iter().fold(0.0, |size: f64, edge| size.max(edge.abs()));
-        let is_plain = if self.kind == Kind::Whole { self.are_exact() } else { (1e-3..1e7).contains(&size) };
-        let label = |edge: f64, digits: usize| match edge {
-            _ if is_plain => format!("{:.digits$}", edge + 0.0),
-            0.0 => "0".to_owned(),
-            _ => format!("{edge:.digits$e}"),
-        };
-        let tolerance = self.edges.windows(2).map(|bin| bin[1] - bin[0]).fold(f64::MAX, f64::min) / 1000.0;
-        let suffice = |&digits: &usize| {
-            let is_near = |edge: f64, read: f64| read == edge || (read - edge).abs() < tolerance;
-            self.edges.iter().all(|&edge| label(edge, digits).parse().is_ok_and(|read| is_near(edge, read)))
-        };
-        let digits = (0..20).find(suffice).unwrap_or(20);
-        self.edges.iter().map(|&edge| label(edge, digits)).collect()
+impl From<Scalar> for Kind {
+    fn from(scalar: Scalar) -> Self {
+        match scalar {
+            Scalar::F32 => Self::F32,
+            Scalar::F64 => Self::F64,
+            _ => Self::Whole,
+        }
     }
 }
 
 impl Kind {
-    fn store(self, edge: f64) -> f64 {
+    /// `edge` as such a column would hold it.
+    pub fn store(self, edge: f64) -> f64 {
         if self == Self::F32 { f64::from(edge as f32) } else { edge }
     }
 }
@@ -187,10 +148,13 @@ mod tests {
                 values.iter().flat_map(|&a| values.iter().map(move |&b| (a, b))).filter(|(a, b)| a <= b)
             {
                 for bins in [Bins::about(least, most, 10, kind), Bins::exactly(least, most, 10, kind)] {
-                    let place = format!("{least:e} to {most:e}: {:?}", bins.edges);
-                    assert!(bins.len() <= 10 && bins.edges.is_sorted_by(|a, b| a < b), "{place}");
-                    assert!(bins.slot(least) > 0 && bins.slot(most) <= bins.len(), "{place}");
-                    assert!(bins.labels().windows(2).all(|pair| pair[0] != pair[1]), "{place}");
+                    let (edges, last) = (&bins.0, bins.0[bins.0.len() - 1]);
+                    let place = format!("{least:e} to {most:e}: {edges:?}");
+                    assert!(edges.len() <= 11 && edges.is_sorted_by(|a, b| a < b), "{place}");
+                    assert!(
+                        kind.store(edges[0]) <= least && (most < kind.store(last) || last == f64::MAX),
+                        "{place}"
+                    );
                 }
             }
         }
