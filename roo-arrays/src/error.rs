@@ -86,6 +86,13 @@ impl Error {
         self
     }
 
+    /// Adds a remark after the cause.
+    #[cold]
+    pub fn and(mut self, remark: impl Display) -> Self {
+        self.0.cause += &format!("; {remark}");
+        self
+    }
+
     /// Adds a place that encloses those named so far.
     #[cold]
     pub fn at(mut self, place: impl Display) -> Self {

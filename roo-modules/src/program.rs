@@ -50,6 +50,7 @@ struct Arguments {
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
     terminal::start_logging();
+    terminal::survive_file_size_limit();
     std::panic::catch_unwind(|| run(arguments)).unwrap_or_else(|_| Err(anyhow!(PANICKED))).map_or_else(
         |error| {
             // The status must tell of the failure even if nobody reads this.

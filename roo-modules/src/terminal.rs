@@ -21,6 +21,13 @@ pub fn start_logging() {
     let _ = logger.try_init();
 }
 
+/// Makes a write past `ulimit -f` fail with an error, where by default it kills the process.
+#[cfg(feature = "logger")]
+pub fn survive_file_size_limit() {
+    // A handler that does nothing is enough. Child processes would inherit an ignored signal.
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
+}
+
 /// `1 event`, or `2 events`.
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

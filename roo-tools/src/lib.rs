@@ -55,6 +55,7 @@ enum Command {
 /// It is a program's whole work: it sets the logger, and exits after `--help` or a wrong argument.
 pub fn run(arguments: impl IntoIterator<Item = OsString>, launcher: &Launcher) -> u8 {
     roo_modules::terminal::start_logging();
+    roo_modules::terminal::survive_file_size_limit();
     let result = match Command::parse_from(arguments) {
         Command::Ls(arguments) => ls::run(&arguments),
         Command::Dump(arguments) => dump::run(&arguments),

@@ -46,3 +46,19 @@ fn convert(kind: ErrorKind, error: &hdf5::Error) -> Error {
         _ => kind.because(format!("HDF5 failed: {error}")),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_systems_refusal_is_the_source_and_a_stale_one_is_not() {
+        let folder = tempfile::tempdir().unwrap();
+        let error = hdf5::File::create(folder.path().join("no/such.h5")).or_io().unwrap_err();
+        assert_eq!(error.io_error().map(io::Error::kind), Some(io::ErrorKind::NotFound), "{error}");
+
+        let file = hdf5::File::create(folder.path().join("a.h5")).unwrap();
+        std::fs::read(folder.path().join("missing")).unwrap_err();
+        assert!(file.group("missing").or_damaged().unwrap_err().io_error().is_none());
+    }
+}

@@ -153,3 +153,14 @@ fn a_flipped_bit_in_an_attribute_or_an_index_of_a_table_never_crashes() {
         assert!(messages.iter().any(|message| message.contains(cause)), "{cause}");
     }
 }
+
+/// Signals belong to programs.
+#[test]
+#[cfg(target_os = "linux")]
+fn writing_installs_no_signal_handler() {
+    let folder = tempfile::tempdir().unwrap();
+    write(&folder.path().join("data.h5"), &Options::default(), Storage::default(), &[Some(7u8)]);
+    let status = fs::read_to_string("/proc/self/status").unwrap();
+    let caught = status.lines().find_map(|line| line.strip_prefix("SigCgt:")).unwrap();
+    assert_eq!(u64::from_str_radix(caught.trim(), 16).unwrap() >> (libc::SIGXFSZ - 1) & 1, 0);
+}

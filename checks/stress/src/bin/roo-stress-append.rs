@@ -6,6 +6,7 @@ use std::error::Error;
 use hdf5_back::{Hdf5Back, Mode, Pool, Recorder, Uuid};
 
 fn main() -> Result<(), Box<dyn Error>> {
+    roo_modules::terminal::survive_file_size_limit();
     let arguments: Vec<_> = std::env::args().collect();
     let [_, path, simulation, _, threads] = &arguments[..] else { return Err("wrong usage".into()) };
     let simulation: i32 = simulation.parse()?;

@@ -21,7 +21,7 @@ fn a_killed_writer_leaves_nothing_the_earlier_file_or_a_complete_one() {
         let mut moments: Vec<_> =
             phases.map(|&phase| tracer::choose(&calls, phase, &mut trials.rng)).collect();
         // Between two renames.
-        moments.extend(calls.iter().filter(|call| call.phase == Phase::Renaming).nth(1));
+        moments.extend(calls.iter().filter(|call| call.phase == Phase::Renaming).skip(1));
         for call in moments {
             let ran = subject.inject(call, "signal=KILL", false, &mut trials.rng);
             trials.note(
@@ -37,12 +37,14 @@ fn a_killed_writer_leaves_nothing_the_earlier_file_or_a_complete_one() {
 fn judge(subject: &Subject, ran: &Ran) -> Verdict {
     require(ran.status.code().is_none(), format!("it was not killed: {ran}"))?;
     let (published, leftovers) = (subject.published()?, subject.leftovers());
-    for name in &leftovers {
+    for name in
+        leftovers.iter().filter(|name| !name.ends_with(".partial.lock") && !name.ends_with(".partial.old"))
+    {
         let listing = subject.site.run(&format!("roo ls {name}"));
         let is_told = matches!(listing.status.code(), Some(0 | 1)) && listing.stderr.contains("unfinished");
         require(is_told, format!("{name} is not recognised as unfinished: {listing}"))?;
     }
-    if leftovers.is_empty() {
+    if published == subject.writer.outputs.len() || leftovers.is_empty() {
         return Ok(if published == 0 { "nothing changed" } else { "all published" });
     }
     subject
@@ -61,5 +63,11 @@ fn check_order(Subject { writer, .. }: &Subject, calls: &[Call]) {
         assert!(at < first && calls[at].name == "fsync", "{}: {name} ends with {}", writer.name, calls[at]);
     }
     let syncs_folder = |call: &Call| call.name == "fsync" && call.arguments.contains("/out>");
+    if let Some(moved) =
+        calls.iter().rposition(|call| renames(call) && call.arguments.contains(".partial.old"))
+    {
+        let next = calls[moved + 1..].iter().find(|call| renames(call) || syncs_folder(call)).unwrap();
+        assert!(syncs_folder(next), "{}: the earlier files' move is not synced", writer.name);
+    }
     assert!(calls[last..].iter().any(syncs_folder), "{}: the folder is not synced", writer.name);
 }

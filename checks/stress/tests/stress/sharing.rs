@@ -121,3 +121,15 @@ fn many_readers_each_see_one_whole_file_while_it_is_replaced() {
     }
     trials.finish(&["one whole file"]);
 }
+
+/// HDF5's lock once met ours, and every write failed.
+#[test]
+fn each_writer_works_whatever_the_environment_says_of_hdf5s_locks() {
+    let site = crate::writers::site_with_inputs();
+    for (writer, setting) in crate::writers::WRITERS.iter().zip(["TRUE", "1", "BEST_EFFORT"].iter().cycle()) {
+        let subject = crate::writers::Subject::new(&site, writer);
+        writer.reset(&site);
+        let ran = site.run(&format!("HDF5_USE_FILE_LOCKING={setting} {}", writer.line(2)));
+        assert_eq!(subject.check_success(&ran), Ok(()), "{}", writer.name);
+    }
+}

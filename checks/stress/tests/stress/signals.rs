@@ -56,7 +56,7 @@ fn one_signal_ends_a_busy_script() {
     let site = Site::new();
     let job = "env OUT=out/new.h5 'AFTER=puts looping; stdout flush; foreach n [range 30000] { sleep 0.01 }' roo-stress-job write.tcl";
     assert!(interrupt(&site, job, 1, "INT").status.signal().is_some());
-    assert_eq!(site.written(), ["out/new.h5.partial"]);
+    assert_eq!(site.written(), ["out/new.h5.partial", "out/new.h5.partial.lock"]);
 }
 
 /// `timeout` signals both the process and its group. The second once ended the job before it had closed its files.

@@ -46,8 +46,13 @@ impl Subject<'_> {
     /// Runs the writer from the start under `strace`, and returns the trace too.
     fn trace(&self, options: &str, threads: usize) -> (Ran, String) {
         self.writer.reset(self.site);
-        let names = self.writer.outputs.iter().map(|name| format!("{name}.partial"));
-        let names = names.chain(["out".into(), "out/".into()]);
+        let names = self
+            .writer
+            .outputs
+            .iter()
+            .flat_map(|name| [format!("{name}.partial"), format!("{name}.partial.old")]);
+        let moved = self.writer.outputs.iter().skip(1).map(|name| name.to_string());
+        let names = names.chain(moved).chain(["out".into(), "out/".into()]);
         let paths: String = names.map(|name| format!(r#" -P {name} -P "$(pwd -P)/{name}""#)).collect();
         let line = self.writer.line(threads);
         let ran = self.site.run(&format!(

@@ -102,15 +102,28 @@ impl<'a> Subject<'a> {
         ran.status.success() && ran.stdout == self.dumps[at]
     }
 
-    /// How many outputs are new. Each must be absent, the earlier file or complete, and if any is new, the others
-    /// must lie complete under their unfinished names.
+    /// How many outputs are new. If any is, the others must lie complete under their unfinished names, and no earlier
+    /// file under a final one. An earlier file that no new one has replaced must be there, or have been moved aside.
     pub fn published(&self) -> Result<usize, String> {
         let read = |name: &str| fs::read(self.site.path(name)).ok();
-        let Writer { outputs, earlier, .. } = self.writer;
-        let is_new: Vec<_> = outputs.iter().map(|name| read(name) != earlier.and_then(read)).collect();
-        for (at, name) in outputs.iter().enumerate().filter(|_| is_new.contains(&true)) {
-            let name = if is_new[at] { name.to_string() } else { format!("{name}.partial") };
-            require(self.is_complete(at, &name), format!("{name} is missing or incomplete"))?;
+        let (outputs, earlier) = (self.writer.outputs, self.writer.earlier.and_then(read));
+        let is_new: Vec<_> =
+            outputs.iter().map(|name| read(name).is_some() && read(name) != earlier).collect();
+        for (at, name) in outputs.iter().enumerate() {
+            if !is_new[at] {
+                require(
+                    read(name).or(read(&format!("{name}.partial.old"))) == earlier,
+                    format!("the earlier {name} is lost"),
+                )?;
+            }
+            if is_new.contains(&true) {
+                require(
+                    is_new[at] || read(name).is_none(),
+                    format!("the earlier {name} lies beside new files"),
+                )?;
+                let name = if is_new[at] { name.to_string() } else { format!("{name}.partial") };
+                require(self.is_complete(at, &name), format!("{name} is missing or incomplete"))?;
+            }
         }
         Ok(is_new.iter().filter(|&&is_new| is_new).count())
     }
@@ -136,7 +149,9 @@ impl<'a> Subject<'a> {
             format!("no file is named: {ran}"),
         )?;
         if self.published()? == 0 {
-            require(self.leftovers().is_empty(), "it left an unfinished file")?;
+            // Where renames go on failing, an earlier file cannot be moved back.
+            let is_told = |name: &String| name.ends_with(".old") && ran.stderr.contains(name);
+            require(self.leftovers().iter().all(is_told), "it left an unfinished file")?;
             return Ok("failed, nothing changed");
         }
         let is_told =

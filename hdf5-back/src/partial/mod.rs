@@ -1,18 +1,25 @@
 //! A file is filled as `NAME.partial`, synced, and only then renamed, so a file under its final name is complete.
 
+mod lock;
+mod publish;
+
 use std::collections::HashSet;
-use std::fs::{self, TryLockError};
+use std::fs;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Once};
 
+use lock::Lock;
 use rustix::fs::{Access, access};
 
-use crate::{Context, Error, ErrorKind, Result};
+use crate::{Context, ErrorKind, Result};
 
 /// The extension that a file has until it is published.
 const UNFINISHED: &str = "partial";
+
+/// The further extensions of the writer's lock, and of an earlier file that makes room.
+const LOCK: &str = "lock";
+const OLD: &str = "old";
 
 /// A new file of any format, under its unfinished name and locked against other writers. Dropping it removes it.
 pub struct PartialFile {
@@ -21,27 +28,26 @@ pub struct PartialFile {
     replace: bool,
     file: fs::File,
     keep: bool,
+    _lock: Lock,
 }
 
 impl PartialFile {
     /// Starts the file `target`. An existing file is refused, or with `replace` stays until this one is published.
-    ///
-    /// From now on a file-size limit fails a write, where by default it would kill the process.
     pub fn create(target: &Path, replace: bool) -> Result<Self> {
         let create = || {
-            if is_unfinished(target) {
+            let is_beside = target.extension().is_some_and(|extension| extension == LOCK || extension == OLD);
+            if is_unfinished(target) || is_beside && is_unfinished(&target.with_extension("")) {
                 return Err(ErrorKind::Invalid.because("only unfinished files have this ending"));
             }
             check_free(target, replace)?;
-            survive_size_limit();
             let path = unfinished_name(target);
-            remove_leftover(&path)?;
-            let file = match fs::File::create_new(&path) {
-                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => return Err(another_writer()),
-                created => created?,
-            };
-            lock(&file, &path)?;
-            Ok(Self { path, target: target.to_owned(), replace, file, keep: false })
+            let lock = Lock::take(path.with_added_extension(LOCK))?;
+            // What a killed writer has left is never written to, because it may have other names, or readers.
+            if fs::symlink_metadata(&path).is_ok() {
+                fs::remove_file(&path).at(|| path.display())?;
+            }
+            let file = fs::File::create_new(&path)?;
+            Ok(Self { path, target: target.to_owned(), replace, file, keep: false, _lock: lock })
         };
         create().at(|| target.display())
     }
@@ -76,17 +82,6 @@ impl PartialFile {
     fn folder(&self) -> io::Result<PathBuf> {
         Ok(std::path::absolute(&self.target)?.with_file_name(""))
     }
-
-    fn sync_name(&self) -> Result<()> {
-        use io::ErrorKind::{InvalidInput, PermissionDenied};
-        match self.folder().and_then(fs::File::open).and_then(|folder| folder.sync_all()) {
-            // A folder that may not be listed cannot be synced, nor can any on some network file systems.
-            Err(error) if !matches!(error.kind(), PermissionDenied | InvalidInput) => {
-                Err(ErrorKind::Io.because(format!("published, but a power cut could undo that: {error}")))
-            }
-            _ => Ok(()),
-        }
-    }
 }
 
 impl Drop for PartialFile {
@@ -120,23 +115,11 @@ impl SealedFile {
         Self::publish_all([self])
     }
 
-    /// Gives files that belong together their final names, once all are known to be free to take them. If a rename
-    /// fails even so, after another has succeeded, the rest are kept under their unfinished names.
+    /// Gives files that belong together their final names, once all are known to be free to take them. Old and new
+    /// files are never under these names at once. If a rename fails even so, after another has succeeded, the rest are kept
+    /// under their unfinished names, and the earlier files as `NAME.partial.old`.
     pub fn publish_all(files: impl IntoIterator<Item = Self>) -> Result<()> {
-        let mut files: Vec<_> = files.into_iter().map(|file| file.partial).collect();
-        files.iter().try_for_each(|file| file.check_publishable().at(|| file.target.display()))?;
-        for at in 0..files.len() {
-            let (published, rest) = files.split_at_mut(at);
-            let Err(error) = fs::rename(&rest[0].path, &rest[0].target) else { continue };
-            let mut cause = error.to_string();
-            published.iter().for_each(|file| cause += &format!("; published {}", file.target.display()));
-            for file in rest.iter_mut().filter(|_| at > 0) {
-                file.keep = true;
-                cause += &format!("; kept the complete {}", file.path.display());
-            }
-            return Err(ErrorKind::Io.because(cause).at(rest[0].target.display()));
-        }
-        files.iter().try_for_each(|file| file.sync_name().at(|| file.target.display()))
+        publish::publish(files.into_iter().map(|file| file.partial).collect())
     }
 
     /// Leaves the file under its unfinished name, which it returns.
@@ -152,9 +135,10 @@ pub struct Overwritten(HashSet<(u64, u64)>);
 impl Overwritten {
     /// For the outputs `targets`, before any of them is started.
     pub fn by(targets: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
-        let names = targets
-            .into_iter()
-            .flat_map(|target| [target.as_ref().to_owned(), unfinished_name(target.as_ref())]);
+        let names = targets.into_iter().flat_map(|target| {
+            let unfinished = unfinished_name(target.as_ref());
+            [target.as_ref().to_owned(), unfinished.with_added_extension(OLD), unfinished]
+        });
         Self(names.filter_map(|name| inode(&name)).collect())
     }
 
@@ -171,40 +155,9 @@ fn inode(path: &Path) -> Option<(u64, u64)> {
     fs::metadata(path).map(|file| (file.dev(), file.ino())).ok()
 }
 
-/// A write past the limit fails once SIGXFSZ has a handler. Child processes would inherit an ignored signal.
-fn survive_size_limit() {
-    static HANDLED: Once = Once::new();
-    HANDLED.call_once(|| drop(signal_hook::flag::register(libc::SIGXFSZ, Arc::default())));
-}
-
 /// Whether `path` still leads to `file`.
 fn has_name(file: &fs::File, path: &Path) -> bool {
     file.metadata().is_ok_and(|file| inode(path) == Some((file.dev(), file.ino())))
-}
-
-/// Locks `file`, which was opened as `path`.
-fn lock(file: &fs::File, path: &Path) -> Result<()> {
-    // Some cluster file systems have no locks. A second writer goes ahead there, and the first fails at its close.
-    let is_held = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
-    // The last holder of the lock may have renamed the file after we opened it.
-    if is_held || !has_name(file, path) { Err(another_writer()) } else { Ok(()) }
-}
-
-fn another_writer() -> Error {
-    ErrorKind::Invalid.because("another writer is making this file")
-}
-
-/// What a killed writer has left is not locked. It is never written to, because it may have other names, or readers.
-fn remove_leftover(path: &Path) -> Result<()> {
-    let Ok(found) = fs::symlink_metadata(path) else { return Ok(()) };
-    // NFS locks only what is open for writing, but another user's leftover may be closed to that.
-    let open = || fs::File::options().write(true).open(path).or_else(|_| fs::File::open(path));
-    let _locked = match found.is_file().then(open) {
-        Some(Err(error)) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
-        Some(leftover) => Some(leftover.map_err(Error::from).and_then(|it| lock(&it, path).map(|()| it))?),
-        None => None,
-    };
-    fs::remove_file(path).at(|| path.display())
 }
 
 pub(crate) fn is_unfinished(path: &Path) -> bool {
