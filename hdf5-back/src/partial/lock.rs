@@ -5,10 +5,10 @@
 
 use std::fs::{self, TryLockError};
 use std::io;
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::PathBuf;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
 
-use super::has_name;
+use super::inode;
 use crate::{Context, ErrorKind, Result};
 
 /// Dropping it removes its file. One that a killed writer has left is not locked, and is taken over.
@@ -41,7 +41,7 @@ impl Lock {
 }
 
 /// NFS locks only what is open for writing, but another user's file may be closed to that.
-fn open(path: &std::path::Path) -> io::Result<fs::File> {
+fn open(path: &Path) -> io::Result<fs::File> {
     let open = |write| {
         fs::File::options()
             .read(true)
@@ -50,6 +50,11 @@ fn open(path: &std::path::Path) -> io::Result<fs::File> {
             .open(path)
     };
     open(true).or_else(|_| open(false))
+}
+
+/// Whether `path` still leads to `file`.
+fn has_name(file: &fs::File, path: &Path) -> bool {
+    file.metadata().is_ok_and(|file| inode(path) == Some((file.dev(), file.ino())))
 }
 
 impl Drop for Lock {

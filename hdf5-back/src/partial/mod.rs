@@ -23,18 +23,21 @@ const OLD: &str = "old";
 
 /// A new file of any format, under its unfinished name and locked against other writers. Dropping it removes it.
 pub struct PartialFile {
-    path: PathBuf,
-    target: PathBuf,
-    replace: bool,
+    /// It is dropped before the lock.
+    names: Names,
     file: fs::File,
-    keep: bool,
-    _lock: Lock,
+    lock: Lock,
 }
 
 impl PartialFile {
     /// Starts the file `target`. An existing file is refused, or with `replace` stays until this one is published.
     pub fn create(target: &Path, replace: bool) -> Result<Self> {
-        let create = || {
+        Self::claim(target, replace, |path| fs::File::create_new(path))
+    }
+
+    /// `make` gets the unfinished name once that is free.
+    fn claim(target: &Path, replace: bool, make: impl FnOnce(&Path) -> io::Result<fs::File>) -> Result<Self> {
+        let claim = || {
             let is_beside = target.extension().is_some_and(|extension| extension == LOCK || extension == OLD);
             if is_unfinished(target) || is_beside && is_unfinished(&target.with_extension("")) {
                 return Err(ErrorKind::Invalid.because("only unfinished files have this ending"));
@@ -46,18 +49,28 @@ impl PartialFile {
             if fs::symlink_metadata(&path).is_ok() {
                 fs::remove_file(&path).at(|| path.display())?;
             }
-            let file = fs::File::create_new(&path)?;
-            Ok(Self { path, target: target.to_owned(), replace, file, keep: false, _lock: lock })
+            let file = make(&path)?;
+            let inode = file.metadata().map(|file| (file.dev(), file.ino()))?;
+            Ok(Self {
+                names: Names { path, target: target.to_owned(), inode, replace, keep: false },
+                file,
+                lock,
+            })
         };
-        create().at(|| target.display())
+        claim().at(|| target.display())
     }
 
     /// The unfinished name.
     pub fn path(&self) -> &Path {
-        &self.path
+        &self.names.path
     }
 
-    /// The open file, to write to.
+    /// The final name.
+    pub fn target(&self) -> &Path {
+        &self.names.target
+    }
+
+    /// The open file, to write to and to read.
     pub fn file(&self) -> &fs::File {
         &self.file
     }
@@ -65,13 +78,24 @@ impl PartialFile {
     /// Waits until what was written is on disk.
     pub fn seal(self) -> Result<SealedFile> {
         let bytes =
-            self.file.sync_all().and_then(|()| self.file.metadata()).at(|| self.target.display())?.len();
-        Ok(SealedFile { partial: self, bytes })
+            self.file.sync_all().and_then(|()| self.file.metadata()).at(|| self.target().display())?.len();
+        Ok(SealedFile { names: self.names, bytes, held: Some((self.file, self.lock)) })
     }
+}
 
+/// The two names of a new file. Dropping them removes it, unless it has been published or is to be kept.
+struct Names {
+    path: PathBuf,
+    target: PathBuf,
+    inode: (u64, u64),
+    replace: bool,
+    keep: bool,
+}
+
+impl Names {
     /// Finds what would keep the file from its final name.
     fn check_publishable(&self) -> Result<()> {
-        if !has_name(&self.file, &self.path) {
+        if inode(&self.path) != Some(self.inode) {
             let cause = format!("{} was removed or replaced while it was written", self.path.display());
             return Err(ErrorKind::Io.because(cause));
         }
@@ -84,9 +108,9 @@ impl PartialFile {
     }
 }
 
-impl Drop for PartialFile {
+impl Drop for Names {
     fn drop(&mut self) {
-        if !self.keep && has_name(&self.file, &self.path) {
+        if !self.keep && inode(&self.path) == Some(self.inode) {
             // A leftover harms nothing, and the failure that brought us here is the one to report.
             let _ = fs::remove_file(&self.path);
         }
@@ -95,14 +119,34 @@ impl Drop for PartialFile {
 
 /// A complete file that still has its unfinished name. Dropping it removes it.
 pub struct SealedFile {
-    partial: PartialFile,
+    names: Names,
     bytes: u64,
+    /// While the file is open, no other can get the number of its inode.
+    held: Option<(fs::File, Lock)>,
 }
 
 impl SealedFile {
+    /// Makes the file `complete` the next `target`, through a hard link. It keeps its own name too.
+    pub fn adopt(complete: &Path, target: &Path, replace: bool) -> Result<Self> {
+        PartialFile::claim(target, replace, |path| {
+            fs::hard_link(complete, path).and_then(|()| fs::File::open(path))
+        })?
+        .seal()
+    }
+
+    /// Gives up its lock and its descriptors, for a writer with thousands of files. It can still be published.
+    pub fn release(&mut self) {
+        self.held = None;
+    }
+
+    /// The unfinished name.
+    pub fn path(&self) -> &Path {
+        &self.names.path
+    }
+
     /// The final name.
     pub fn target(&self) -> &Path {
-        &self.partial.target
+        &self.names.target
     }
 
     /// The size of the file.
@@ -119,13 +163,14 @@ impl SealedFile {
     /// files are never under these names at once. If a rename fails even so, after another has succeeded, the rest are kept
     /// under their unfinished names, and the earlier files as `NAME.partial.old`.
     pub fn publish_all(files: impl IntoIterator<Item = Self>) -> Result<()> {
-        publish::publish(files.into_iter().map(|file| file.partial).collect())
+        let (names, _held): (_, Vec<_>) = files.into_iter().map(|file| (file.names, file.held)).unzip();
+        publish::publish(names)
     }
 
     /// Leaves the file under its unfinished name, which it returns.
     pub fn keep_unfinished(mut self) -> PathBuf {
-        self.partial.keep = true;
-        self.partial.path.clone()
+        self.names.keep = true;
+        self.names.path.clone()
     }
 }
 
@@ -155,9 +200,14 @@ fn inode(path: &Path) -> Option<(u64, u64)> {
     fs::metadata(path).map(|file| (file.dev(), file.ino())).ok()
 }
 
-/// Whether `path` still leads to `file`.
-fn has_name(file: &fs::File, path: &Path) -> bool {
-    file.metadata().is_ok_and(|file| inode(path) == Some((file.dev(), file.ino())))
+/// Makes the names in `folder` outlast a power cut.
+pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
+    use io::ErrorKind::{InvalidInput, PermissionDenied};
+    match fs::File::open(folder).and_then(|folder| folder.sync_all()) {
+        // A folder that may not be listed cannot be synced, nor can any on some network file systems.
+        Err(error) if matches!(error.kind(), PermissionDenied | InvalidInput) => Ok(()),
+        synced => synced,
+    }
 }
 
 pub(crate) fn is_unfinished(path: &Path) -> bool {

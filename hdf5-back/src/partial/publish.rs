@@ -7,10 +7,10 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{OLD, PartialFile};
+use super::{Names, OLD, sync_folder};
 use crate::{Context, Error, ErrorKind, Result};
 
-pub(super) fn publish(mut files: Vec<PartialFile>) -> Result<()> {
+pub(super) fn publish(mut files: Vec<Names>) -> Result<()> {
     files.iter().try_for_each(|file| file.check_publishable().at(|| file.target.display()))?;
     let Some((first, others)) = files.split_first() else { return Ok(()) };
     let mut moved = Vec::new();
@@ -39,7 +39,7 @@ pub(super) fn publish(mut files: Vec<PartialFile>) -> Result<()> {
 }
 
 /// `moved` gets the files whose earlier version has left its name.
-fn move_aside<'a>(files: &'a [PartialFile], moved: &mut Vec<&'a PartialFile>) -> Result<()> {
+fn move_aside<'a>(files: &'a [Names], moved: &mut Vec<&'a Names>) -> Result<()> {
     for file in files.iter().filter(|file| file.target.exists()) {
         fs::rename(&file.target, old_name(file)).at(|| file.target.display())?;
         moved.push(file);
@@ -48,7 +48,7 @@ fn move_aside<'a>(files: &'a [PartialFile], moved: &mut Vec<&'a PartialFile>) ->
     sync_folders(moved.iter().copied()).map_err(|(error, file)| Error::from(error).at(file.target.display()))
 }
 
-fn rename(file: &PartialFile) -> Result<()> {
+fn rename(file: &Names) -> Result<()> {
     fs::rename(&file.path, &file.target).at(|| file.target.display())
 }
 
@@ -56,28 +56,18 @@ fn moved_note(old: &Path) -> String {
     format!("the earlier file is now {}", old.display())
 }
 
-fn old_name(file: &PartialFile) -> PathBuf {
+fn old_name(file: &Names) -> PathBuf {
     file.path.with_added_extension(OLD)
 }
 
 /// Syncs each folder of `files` once.
-fn sync_folders<'a>(
-    files: impl IntoIterator<Item = &'a PartialFile>,
-) -> Result<(), (io::Error, &'a PartialFile)> {
+fn sync_folders<'a>(files: impl IntoIterator<Item = &'a Names>) -> Result<(), (io::Error, &'a Names)> {
     let mut synced = Vec::new();
     for file in files {
         let folder = file.folder().map_err(|error| (error, file))?;
-        if synced.contains(&folder) {
-            continue;
-        }
-        match fs::File::open(&folder).and_then(|folder| folder.sync_all()) {
-            // A folder that may not be listed cannot be synced, nor can any on some network file systems.
-            Err(error)
-                if !matches!(error.kind(), io::ErrorKind::PermissionDenied | io::ErrorKind::InvalidInput) =>
-            {
-                return Err((error, file));
-            }
-            _ => synced.push(folder),
+        if !synced.contains(&folder) {
+            sync_folder(&folder).map_err(|error| (error, file))?;
+            synced.push(folder);
         }
     }
     Ok(())

@@ -164,3 +164,21 @@ fn writing_installs_no_signal_handler() {
     let caught = status.lines().find_map(|line| line.strip_prefix("SigCgt:")).unwrap();
     assert_eq!(u64::from_str_radix(caught.trim(), 16).unwrap() >> (libc::SIGXFSZ - 1) & 1, 0);
 }
+
+#[test]
+fn a_file_that_is_adopted_and_released_is_still_published_or_removed() {
+    let folder = tempfile::tempdir().unwrap();
+    let [complete, published, dropped] =
+        ["complete", "published", "dropped"].map(|name| folder.path().join(name));
+    fs::write(&complete, "all of it").unwrap();
+    let [mut first, mut second] =
+        [&published, &dropped].map(|target| hdf5_back::SealedFile::adopt(&complete, target, false).unwrap());
+    first.release();
+    second.release();
+    first.publish().unwrap();
+    drop(second);
+    assert_eq!(
+        (fs::read_to_string(published).unwrap().as_str(), fs::read_dir(&folder).unwrap().count()),
+        ("all of it", 2)
+    );
+}
