@@ -36,6 +36,7 @@
 mod blocks;
 mod branch;
 mod data_set;
+mod defined;
 mod file;
 mod hist;
 mod identity;

@@ -8,7 +8,7 @@ use roo_arrays::Context;
 use roo_arrays::expr::{Events, Expr, LumiMask, Offer, Points, Program, Query};
 
 use crate::targets::Links;
-use crate::{Block, BlockSize, Column, DataSet, Error, Plan, Positions, Result, Values, Wanted};
+use crate::{Block, BlockSize, Column, DataSet, Error, ErrorKind, Plan, Positions, Result, Values, Wanted};
 
 /// Which events of a data set are wanted. The default is all.
 #[derive(Clone, Debug, Default)]
@@ -67,17 +67,9 @@ impl DataSet {
             lumis.is_none() && condition.is_none() && defines.len() + values.len() + fills.len() == 0;
         let (first_input, mut program, mut follows_references) = (wanted.len(), None, false);
         if !is_idle {
-            let offered = self.offered()?;
-            let mut offers = self.offers(&offered);
-            follows_references =
-                query.may_follow_references() && offered.iter().any(|it| it.ty().has_references());
-            if follows_references {
-                offers
-                    .iter_mut()
-                    .zip(self.targets(&offered)?)
-                    .for_each(|(offer, targets)| offer.targets = targets);
-            }
-            let inputs = program.insert(Arc::new(query.bind(&offers).at(|| self.place())?)).inputs().iter();
+            let (offered, offers) = self.offers(query)?;
+            follows_references = offers.iter().any(|offer| !offer.targets.is_empty());
+            let inputs = program.insert(Arc::new(query.bind(&offers).map_err(|error| self.explain(query, error))?)).inputs().iter();
             wanted.extend(
                 inputs.map(|input| Wanted { view: input.view.clone(), ..offered[input.index].into() }),
             );
@@ -94,8 +86,9 @@ impl DataSet {
         Ok(columns.iter().filter(|it| it.stream == 0 || !leading.contains(&it.name())).collect())
     }
 
-    fn offers<'a>(&'a self, columns: &[&'a Column]) -> Vec<Offer<'a>> {
-        let streams = self.stream_names();
+    /// The [`offered`](Self::offered) columns, and the same for `query` to be bound to.
+    pub(crate) fn offers<'a>(&'a self, query: &Query) -> Result<(Vec<&'a Column>, Vec<Offer<'a>>)> {
+        let (columns, streams) = (self.offered()?, self.stream_names());
         let offer = |column: &&'a Column| Offer {
             stream: streams[column.stream],
             is_optional: column.outline.optional,
@@ -103,7 +96,18 @@ impl DataSet {
             fault: column.check_readable().err(),
             ..Offer::new(column.name(), column.ty())
         };
-        columns.iter().map(offer).collect()
+        let mut offers = Vec::from_iter(columns.iter().map(offer));
+        if query.may_follow_references() && columns.iter().any(|column| column.ty().has_references()) {
+            offers.iter_mut().zip(self.targets(&columns)?).for_each(|(offer, targets)| offer.targets = targets);
+        }
+        Ok((columns, offers))
+    }
+
+    /// Gives an error in binding `query` its place. A name may be unknown because its ROOT branch cannot be decoded.
+    pub(crate) fn explain(&self, query: &Query, error: Error) -> Error {
+        let stream = self.open_stream(0, 0).ok().filter(|_| error.kind() == ErrorKind::NotFound);
+        let reason = stream.and_then(|stream| query.names().iter().find_map(|name| stream.why_unlisted(name)));
+        reason.unwrap_or_else(|| error.at(self.place()))
     }
 }
 
@@ -160,6 +164,11 @@ impl Selected {
             links: Links::new(block, linked)?,
         };
         program.evaluate(&events, &arrays, take).map(Some).at(|| self.plan.data().place())
+    }
+
+    /// The place among the plan's wanted branches of the offer `index`, which the program reads.
+    pub(crate) fn wanted_for(&self, index: usize) -> usize {
+        self.first_input + self.program().map_or(0, |it| it.inputs().partition_point(|input| input.index < index))
     }
 
     /// Like [`Plan::map`], for the selected events. At the end it warns of streams that lacked some.

@@ -10,6 +10,7 @@ Examples:
   roo skim run1-aod.h5 -o busy.h5 --where 'len(tracks) > 30'
   roo skim run*-tag.h5 run*-aod.h5 -o leptons.h5 --where 'tag.n_leptons >= 2' --drop clusters
   roo skim nano.h5 -o muons.h5 --where 'nMuon > 0' --keep 'Muon_*' run event
+  roo skim nano.root -o jets.h5 --define 'good = Jet[Jet.pt > 30]' --define 'ht = sum(good.pt)' --keep good.pt ht
 
 Inputs with the same streams follow each other. Inputs with different streams are the same events, side by side.
 The first stream gives the events. Bookkeeping, such as NanoAOD's Runs, is carried whole.";
@@ -38,7 +39,7 @@ pub struct Arguments {
 pub struct SkimOptions {
     #[command(flatten)]
     events: EventOptions,
-    /// Keep only these: BRANCH, STREAM or STREAM/BRANCH, where * and ? are wildcards. Sync branches always stay
+    /// Keep only these: BRANCH, BRANCH.member, STREAM or STREAM/BRANCH, where * and ? are wildcards. Sync branches always stay
     #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
     keep: Vec<Pattern>,
     /// Leave these out, even if --keep names them

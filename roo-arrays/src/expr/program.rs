@@ -1,6 +1,7 @@
 //! Queries, and the programs that they become.
 
 use std::borrow::Borrow;
+use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -72,9 +73,31 @@ impl Query {
             Syntax::Call(name, _) => takes_objects(name),
             _ => false,
         };
+        self.exprs().any(|expr| expr.root.any(&follows))
+    }
+
+    /// The names that it uses, each also with the member that follows it, as `a.b`.
+    pub fn names(&self) -> Vec<String> {
+        let names = RefCell::new(Vec::new());
+        let note = |syntax: &Syntax| {
+            match syntax {
+                Syntax::Name(name) => names.borrow_mut().push(name.clone()),
+                Syntax::Path(first, parts) => {
+                    if let (Syntax::Name(name), Some((_, Part::Field(member)))) = (&first.syntax, parts.first()) {
+                        names.borrow_mut().push(format!("{name}.{member}"));
+                    }
+                }
+                _ => {}
+            }
+            false
+        };
+        self.exprs().any(|expr| expr.root.any(&note));
+        names.into_inner()
+    }
+
+    fn exprs(&self) -> impl Iterator<Item = &Expr> {
         let fills = self.fills.iter().flat_map(|fill| fill.axes.iter().chain(&fill.weight));
-        let exprs = self.defines.iter().map(|define| &define.expr).chain(&self.condition).chain(&self.values);
-        exprs.chain(fills).any(|expr| expr.root.any(&follows))
+        self.defines.iter().map(|define| &define.expr).chain(&self.condition).chain(&self.values).chain(fills)
     }
 
     /// Checks the names and the types. An error gives the position in the expression.

@@ -20,6 +20,8 @@ pub struct Column {
     pub outline: Outline,
     /// Whether it is among the branches that identify an event.
     pub is_sync: bool,
+    /// Whether it is computed from a definition, and not stored.
+    pub is_defined: bool,
     /// The first part that has it.
     pub(crate) part: usize,
     fault: Option<Error>,
@@ -46,6 +48,20 @@ impl Column {
     /// Says why it cannot be copied into one branch.
     pub fn check_copyable(&self) -> Result<()> {
         self.mixed_classes.clone().map_or_else(|| self.check_readable(), Err)
+    }
+
+    /// `fault` says why it cannot be stored.
+    pub(crate) fn defined(stream: usize, is_sync: bool, outline: Outline, fault: Option<Error>) -> Self {
+        Self { stream, outline, is_sync, is_defined: true, part: 0, fault, mixed_classes: None }
+    }
+
+    /// The members that `view` names. Without the others, its objects are no longer of their class.
+    pub(crate) fn narrowed(&self, view: Type) -> Self {
+        if view == *self.ty() {
+            return self.clone();
+        }
+        let outline = Outline { ty: view, class: None, layout: Layout::Columns, ..self.outline.clone() };
+        Self { outline, mixed_classes: None, ..self.clone() }
     }
 
     fn unite(&mut self, other: Result<Outline>, differ: impl Fn(Error) -> Error) {
@@ -120,7 +136,7 @@ pub(crate) fn of_chain(chain: &Chain, stream: usize, is_complete: bool) -> Resul
                     let (outline, is_sync) =
                         (outline.unwrap_or_else(|_| unknown()), part.sync.contains(name));
                     new.insert((
-                        Column { stream, outline, is_sync, part: number, fault, mixed_classes: None },
+                        Column { stream, outline, is_sync, is_defined: false, part: number, fault, mixed_classes: None },
                         1,
                     ));
                 }

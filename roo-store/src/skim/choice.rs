@@ -1,10 +1,15 @@
 //! Which branches a skim keeps.
 
+use std::collections::HashSet;
+
 use indexmap::IndexSet;
 
+use super::members::Target;
+use crate::defined::index_members;
 use crate::{Column, DataSet, Error, ErrorKind, Pattern, Result};
 
-/// Which branches are kept. A pattern names `BRANCH`, `STREAM` or `STREAM/BRANCH`. The default keeps all.
+/// Which branches are kept. A pattern names `BRANCH`, `BRANCH.member`, `STREAM` or `STREAM/BRANCH`, or what a
+/// member or a list's length was called in ROOT. The default keeps all.
 #[derive(Clone, Debug, Default)]
 pub struct Choice {
     /// If there are any, only these are kept, and the sync branches. Bookkeeping stays whole.
@@ -15,32 +20,30 @@ pub struct Choice {
 
 /// The branches that a [`Choice`] keeps.
 pub struct Kept<'a> {
-    /// The number of each stream of the events that has any, and those.
-    pub streams: Vec<(usize, Vec<&'a Column>)>,
+    /// The number of each stream of the events that has any, and those, with the members that are kept.
+    pub streams: Vec<(usize, Vec<Column>)>,
     /// The same for the bookkeeping.
     pub bookkeeping: Vec<(&'a DataSet, Vec<&'a Column>)>,
 }
 
 impl Choice {
-    /// What is kept of `data` and of its `bookkeeping`. A pattern that matches nothing is an error.
-    pub fn apply<'a>(&self, data: &'a DataSet, bookkeeping: &'a [DataSet]) -> Result<Kept<'a>> {
-        let mut named = Vec::new();
-        for data in [data].into_iter().chain(bookkeeping) {
-            let streams = data.stream_names();
-            named.extend(data.columns()?.iter().map(|column| (streams[column.stream], column.name())));
+    /// What is kept of `data`, whose events have `columns`, and of its `bookkeeping`. A pattern that matches nothing
+    /// is an error.
+    pub fn apply<'a>(&self, data: &DataSet, columns: &[Column], bookkeeping: &'a [DataSet]) -> Result<Kept<'a>> {
+        let taken = columns.iter().map(Column::name).collect();
+        let events = targets(data, columns, &taken);
+        let mut all = targets(data, columns, &taken);
+        for data in bookkeeping {
+            all.extend(targets(data, data.columns()?, &taken));
         }
-        let is_idle =
-            |pattern: &&Pattern| !named.iter().any(|(stream, branch)| matches(pattern, stream, branch));
-        if let Some(idle) = self.keep.iter().chain(&self.drop).find(is_idle) {
-            let known: IndexSet<_> = named.iter().map(|it| it.0).chain(named.iter().map(|it| it.1)).collect();
-            return Err(Error::unknown("stream or branch", &idle.text, known));
-        }
+        self.check_used(&all)?;
 
         let mut kept = Kept { streams: Vec::new(), bookkeeping: Vec::new() };
-        for (stream, name) in data.stream_names().into_iter().enumerate() {
-            let columns: Vec<_> = data.columns()?.iter().filter(|column| column.stream == stream).collect();
-            kept.streams.extend(self.of_events(name, &columns).map(|columns| (stream, columns)));
+        for stream in 0..data.stream_names().len() {
+            let own = Vec::from_iter(events.iter().filter(|it| it.column.stream == stream));
+            kept.streams.extend(self.of_events(&own).map(|columns| (stream, columns)));
         }
+        check_indices(data, &Vec::from_iter(kept.streams.iter().flat_map(|(_, columns)| columns)))?;
         if kept.streams.is_empty() {
             return Err(ErrorKind::Invalid.because("no branch is left to write").at(data.place()));
         }
@@ -58,23 +61,53 @@ impl Choice {
         Ok(kept)
     }
 
+    /// Just what the patterns name among `columns`, which are those of `data`: no sync branch is added.
+    pub fn pick(&self, data: &DataSet, columns: &[Column]) -> Result<Vec<Column>> {
+        let taken = columns.iter().map(Column::name).collect();
+        let targets = targets(data, columns, &taken);
+        self.check_used(&targets)?;
+        Ok(targets.iter().filter_map(|target| self.narrow(target)).collect())
+    }
+
+    fn check_used(&self, targets: &[Target]) -> Result<()> {
+        let is_idle = |pattern: &&Pattern| !targets.iter().any(|target| target.is_named_by(pattern));
+        let Some(idle) = self.keep.iter().chain(&self.drop).find(is_idle) else { return Ok(()) };
+        let streams = targets.iter().map(|target| target.stream.to_owned());
+        let known: IndexSet<_> = streams.chain(targets.iter().flat_map(|it| it.names_like(&idle.text))).collect();
+        Err(Error::unknown("stream or branch", &idle.text, known))
+    }
+
+    fn narrow(&self, target: &Target) -> Option<Column> {
+        target.narrow(&self.keep, &self.drop).map(|view| target.column.narrowed(view))
+    }
+
     /// A stream is not written for its sync branches alone, unless they are asked for or all that it has.
-    fn of_events<'a>(&self, stream: &str, columns: &[&'a Column]) -> Option<Vec<&'a Column>> {
-        let any = |patterns: &[Pattern], column: &Column| {
-            patterns.iter().any(|it| matches(it, stream, column.name()))
-        };
-        let is_wanted =
-            |column: &Column| (self.keep.is_empty() || any(&self.keep, column)) && !any(&self.drop, column);
-        let sync_will_do = !self.keep.is_empty() || columns.iter().all(|column| column.is_sync);
-        let is_written = columns.iter().any(|column| is_wanted(column) && (!column.is_sync || sync_will_do));
-        is_written
-            .then(|| columns.iter().copied().filter(|column| column.is_sync || is_wanted(column)).collect())
+    fn of_events(&self, targets: &[&Target]) -> Option<Vec<Column>> {
+        let wanted = Vec::from_iter(targets.iter().map(|target| self.narrow(target)));
+        let sync_will_do = !self.keep.is_empty() || targets.iter().all(|target| target.column.is_sync);
+        let is_written = wanted.iter().flatten().any(|column| !column.is_sync || sync_will_do);
+        let kept = |(target, wanted): (&&Target, _)| if target.column.is_sync { Some(target.column.clone()) } else { wanted };
+        is_written.then(|| targets.iter().zip(wanted).filter_map(kept).collect())
     }
 }
 
-/// A wildcard stands for part of a branch's name, so `T*` does not take in the whole stream `Tag`.
-fn matches(pattern: &Pattern, stream: &str, branch: &str) -> bool {
-    pattern.matches(branch) || matches_with_stream(pattern, stream, branch)
+fn targets<'a>(data: &'a DataSet, columns: &'a [Column], taken: &'a HashSet<&'a str>) -> Vec<Target<'a>> {
+    let streams = data.stream_names();
+    columns.iter().map(|column| Target { stream: streams[column.stream], column, taken }).collect()
+}
+
+/// Refuses to replace a list by a definition, where plain integers that are `kept` would lead to its wrong items.
+fn check_indices(data: &DataSet, kept: &[&Column]) -> Result<()> {
+    for list in kept.iter().filter(|column| column.is_defined).map(|column| column.name()) {
+        let is_replaced = data.columns()?.iter().any(|column| column.name() == list);
+        let mut indices = kept.iter().filter_map(|it| Some((it.name(), index_members(it.ty(), list).next()?)));
+        if let Some((owner, member)) = indices.next().filter(|_| is_replaced) {
+            let index = format!("{owner}.{}", member.name);
+            let cause = format!("{index} counts in the old {list}; give the definition another name, or drop {index}");
+            return Err(ErrorKind::Invalid.because(cause).at(format!("the definition of {list}")));
+        }
+    }
+    Ok(())
 }
 
 fn matches_with_stream(pattern: &Pattern, stream: &str, branch: &str) -> bool {

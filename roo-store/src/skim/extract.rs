@@ -1,8 +1,10 @@
 //! What a skim takes from its inputs, whichever format it is then written in.
 
+use std::borrow::Borrow;
 use std::path::PathBuf;
 
 use super::{Kept, Skim, Skimmed};
+use crate::defined::Defined;
 use crate::{
     Block, BlockSize, BranchBlock, Column, DataSet, Inputs, Outline, Reading, Records, Result, Selected,
     Selection, Wanted,
@@ -20,7 +22,15 @@ pub(crate) struct Extract {
 pub(crate) struct Excerpt {
     pub data: DataSet,
     pub streams: Vec<KeptStream>,
+    /// One for each branch of each stream.
+    sources: Vec<Source>,
     selected: Selected,
+}
+
+enum Source {
+    /// The place among the wanted branches.
+    Stored(usize),
+    Defined(Defined),
 }
 
 pub(crate) struct KeptStream {
@@ -36,7 +46,7 @@ impl Extract {
         let mut records = Records::default();
         let data = DataSet::survey(&Inputs::Files(inputs.to_vec()), reading, |file| records.add(file))?;
         let bookkeeping = data.bookkeeping()?;
-        let Kept { streams, bookkeeping } = skim.choice.apply(&data, &bookkeeping)?;
+        let Kept { streams, bookkeeping } = skim.choice.apply(&data, &data.columns_with(&skim.selection.query()?)?, &bookkeeping)?;
         let events = Excerpt::new(&data, &streams, &skim.selection)?;
         let positions = events.selected.positions();
         if positions.start > 0 || positions.end < data.positions().end {
@@ -58,17 +68,24 @@ impl Extract {
 
 impl Excerpt {
     /// `streams` has the number of each stream, and its branches.
-    pub fn new(data: &DataSet, streams: &[(usize, Vec<&Column>)], selection: &Selection) -> Result<Self> {
-        let columns = || streams.iter().flat_map(|(_, columns)| columns);
-        columns().try_for_each(|column| column.check_copyable())?;
-        let wanted = columns().map(|column| source(data, column)).collect::<Result<_>>()?;
-        let selected = data.select(selection, wanted, BlockSize::default())?;
+    pub fn new(data: &DataSet, streams: &[(usize, Vec<impl Borrow<Column>>)], selection: &Selection) -> Result<Self> {
+        let (mut query, mut wanted, mut sources) = (selection.query()?, Vec::new(), Vec::new());
+        for column in streams.iter().flat_map(|(_, columns)| columns).map(Borrow::borrow) {
+            column.check_copyable()?;
+            if column.is_defined {
+                sources.push(Source::Defined(Defined::new(column, &mut query)));
+            } else {
+                sources.push(Source::Stored(wanted.len()));
+                wanted.push(source(data, column)?);
+            }
+        }
+        let selected = data.compute(&query, selection.entries.clone(), wanted, BlockSize::default())?;
         let streams = streams.iter().map(|&(number, ref columns)| KeptStream {
             number,
             name: data.stream_names()[number].to_owned(),
-            branches: columns.iter().map(|column| column.outline.clone()).collect(),
+            branches: columns.iter().map(|column| column.borrow().outline.clone()).collect(),
         });
-        Ok(Self { data: data.clone(), streams: streams.collect(), selected })
+        Ok(Self { data: data.clone(), streams: streams.collect(), sources, selected })
     }
 
     /// Like [`Selected::map`]. With each block, `work` gets its selected entries of every branch of every stream.
@@ -77,12 +94,15 @@ impl Excerpt {
         work: impl Fn(&mut Block, Vec<BranchBlock>) -> Result<T> + Sync,
         sink: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
-        let count = self.streams.iter().map(|stream| stream.branches.len()).sum();
-        let copy = |(): &mut (), block: &mut Block| {
-            let branches = (0..count).map(|wanted| block.copy(wanted)).collect::<Result<_>>()?;
+        let copy = |(): &mut (), block: &mut Block, mut values: Vec<_>| {
+            let branch = |source: &Source| match source {
+                Source::Stored(wanted) => block.copy(*wanted),
+                Source::Defined(defined) => defined.take(&self.selected, block, &mut values),
+            };
+            let branches = self.sources.iter().map(branch).collect::<Result<_>>()?;
             work(block, branches)
         };
-        self.selected.map(|| Ok(()), copy, sink)
+        self.selected.map_values(|| Ok(()), copy, sink)
     }
 }
 

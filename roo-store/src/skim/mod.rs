@@ -2,6 +2,7 @@
 
 mod choice;
 pub(crate) mod extract;
+mod members;
 
 use std::path::{Path, PathBuf};
 

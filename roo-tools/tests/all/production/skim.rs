@@ -106,3 +106,8 @@ fn files_that_do_not_plainly_pair_are_refused() {
     }
     folder.fails("skim a-Tag -o a-Tag --force --where true", &["both an input and an output"]);
 }
+
+fn dumped(folder: &Folder, name: &str, stream: &str, entry: u64) -> String {
+    let line = folder.ok(&format!("dump {name} {stream} --entries {entry}:{}", entry + 1));
+    serde_json::from_str::<serde_json::Value>(&line).unwrap()["branches"].to_string()
+}
