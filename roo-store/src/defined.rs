@@ -20,18 +20,23 @@ impl DataSet {
         for name in indexmap::IndexSet::<&str>::from_iter(query.defines.iter().map(|define| &*define.name)) {
             let output = Query { values: vec![Expr::name(name)], ..defines.clone() }.bind(&offers);
             let mut output = output.map(|program| program.outputs()[0].clone());
-            let refuse = |cause: &str| Err(ErrorKind::Invalid.because(cause).at(format!("the definition of {name}")));
+            let refuse =
+                |cause: &str| Err(ErrorKind::Invalid.because(cause).at(format!("the definition of {name}")));
             let hidden = columns.iter().position(|column| column.name() == name);
             if output.as_ref().is_ok_and(|output| output.references.len() > 1) {
                 output = refuse("it holds the references of several branches, which one branch cannot store");
             } else if columns.iter().any(|column| column.is_sync && column.name() == name) {
                 output = refuse("it would replace a branch that identifies the events; give it another name");
             }
-            let (ty, optional) = output.as_ref().map_or((Type::UNIT, false), |it| (it.ty.clone(), it.is_optional));
+            let (ty, optional) =
+                output.as_ref().map_or((Type::UNIT, false), |it| (it.ty.clone(), it.is_optional));
             let outline = Outline { name: name.into(), ty, class: None, layout: Layout::Columns, optional };
             let (stream, is_sync) = hidden.map_or((0, false), |at| (columns[at].stream, columns[at].is_sync));
             columns.retain(|column| column.name() != name);
-            columns.insert(hidden.unwrap_or(columns.len()), Column::defined(stream, is_sync, outline, output.err()));
+            columns.insert(
+                hidden.unwrap_or(columns.len()),
+                Column::defined(stream, is_sync, outline, output.err()),
+            );
         }
         Ok(columns)
     }
@@ -56,7 +61,8 @@ impl Defined {
     /// Takes its part of the `values` that `selected` has computed for `block`.
     pub fn take(&self, selected: &Selected, block: &mut Block, values: &mut [Values]) -> Result<BranchBlock> {
         let output = &selected.program().expect("it has a value").outputs()[self.value];
-        let Values { places, array } = std::mem::replace(&mut values[self.value], Values::absent(&Type::UNIT, 0));
+        let Values { places, array } =
+            std::mem::replace(&mut values[self.value], Values::absent(&Type::UNIT, 0));
         let mut spans = match output.references[..] {
             [source] => block.spans(selected.wanted_for(source))?,
             _ => Vec::new(),

@@ -69,7 +69,10 @@ impl DataSet {
         if !is_idle {
             let (offered, offers) = self.offers(query)?;
             follows_references = offers.iter().any(|offer| !offer.targets.is_empty());
-            let inputs = program.insert(Arc::new(query.bind(&offers).map_err(|error| self.explain(query, error))?)).inputs().iter();
+            let inputs = program
+                .insert(Arc::new(query.bind(&offers).map_err(|error| self.explain(query, error))?))
+                .inputs()
+                .iter();
             wanted.extend(
                 inputs.map(|input| Wanted { view: input.view.clone(), ..offered[input.index].into() }),
             );
@@ -98,7 +101,10 @@ impl DataSet {
         };
         let mut offers = Vec::from_iter(columns.iter().map(offer));
         if query.may_follow_references() && columns.iter().any(|column| column.ty().has_references()) {
-            offers.iter_mut().zip(self.targets(&columns)?).for_each(|(offer, targets)| offer.targets = targets);
+            offers
+                .iter_mut()
+                .zip(self.targets(&columns)?)
+                .for_each(|(offer, targets)| offer.targets = targets);
         }
         Ok((columns, offers))
     }
@@ -106,7 +112,8 @@ impl DataSet {
     /// Gives an error in binding `query` its place. A name may be unknown because its ROOT branch cannot be decoded.
     pub(crate) fn explain(&self, query: &Query, error: Error) -> Error {
         let stream = self.open_stream(0, 0).ok().filter(|_| error.kind() == ErrorKind::NotFound);
-        let reason = stream.and_then(|stream| query.names().iter().find_map(|name| stream.why_unlisted(name)));
+        let reason =
+            stream.and_then(|stream| query.names().iter().find_map(|name| stream.why_unlisted(name)));
         reason.unwrap_or_else(|| error.at(self.place()))
     }
 }
@@ -168,7 +175,8 @@ impl Selected {
 
     /// The place among the plan's wanted branches of the offer `index`, which the program reads.
     pub(crate) fn wanted_for(&self, index: usize) -> usize {
-        self.first_input + self.program().map_or(0, |it| it.inputs().partition_point(|input| input.index < index))
+        self.first_input
+            + self.program().map_or(0, |it| it.inputs().partition_point(|input| input.index < index))
     }
 
     /// Like [`Plan::map`], for the selected events. At the end it warns of streams that lacked some.

@@ -83,7 +83,9 @@ impl Query {
             match syntax {
                 Syntax::Name(name) => names.borrow_mut().push(name.clone()),
                 Syntax::Path(first, parts) => {
-                    if let (Syntax::Name(name), Some((_, Part::Field(member)))) = (&first.syntax, parts.first()) {
+                    if let (Syntax::Name(name), Some((_, Part::Field(member)))) =
+                        (&first.syntax, parts.first())
+                    {
                         names.borrow_mut().push(format!("{name}.{member}"));
                     }
                 }

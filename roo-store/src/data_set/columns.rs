@@ -136,7 +136,15 @@ pub(crate) fn of_chain(chain: &Chain, stream: usize, is_complete: bool) -> Resul
                     let (outline, is_sync) =
                         (outline.unwrap_or_else(|_| unknown()), part.sync.contains(name));
                     new.insert((
-                        Column { stream, outline, is_sync, is_defined: false, part: number, fault, mixed_classes: None },
+                        Column {
+                            stream,
+                            outline,
+                            is_sync,
+                            is_defined: false,
+                            part: number,
+                            fault,
+                            mixed_classes: None,
+                        },
                         1,
                     ));
                 }

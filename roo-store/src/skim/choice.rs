@@ -29,7 +29,12 @@ pub struct Kept<'a> {
 impl Choice {
     /// What is kept of `data`, whose events have `columns`, and of its `bookkeeping`. A pattern that matches nothing
     /// is an error.
-    pub fn apply<'a>(&self, data: &DataSet, columns: &[Column], bookkeeping: &'a [DataSet]) -> Result<Kept<'a>> {
+    pub fn apply<'a>(
+        &self,
+        data: &DataSet,
+        columns: &[Column],
+        bookkeeping: &'a [DataSet],
+    ) -> Result<Kept<'a>> {
         let taken = columns.iter().map(Column::name).collect();
         let events = targets(data, columns, &taken);
         let mut all = targets(data, columns, &taken);
@@ -73,7 +78,8 @@ impl Choice {
         let is_idle = |pattern: &&Pattern| !targets.iter().any(|target| target.is_named_by(pattern));
         let Some(idle) = self.keep.iter().chain(&self.drop).find(is_idle) else { return Ok(()) };
         let streams = targets.iter().map(|target| target.stream.to_owned());
-        let known: IndexSet<_> = streams.chain(targets.iter().flat_map(|it| it.names_like(&idle.text))).collect();
+        let known: IndexSet<_> =
+            streams.chain(targets.iter().flat_map(|it| it.names_like(&idle.text))).collect();
         Err(Error::unknown("stream or branch", &idle.text, known))
     }
 
@@ -86,7 +92,9 @@ impl Choice {
         let wanted = Vec::from_iter(targets.iter().map(|target| self.narrow(target)));
         let sync_will_do = !self.keep.is_empty() || targets.iter().all(|target| target.column.is_sync);
         let is_written = wanted.iter().flatten().any(|column| !column.is_sync || sync_will_do);
-        let kept = |(target, wanted): (&&Target, _)| if target.column.is_sync { Some(target.column.clone()) } else { wanted };
+        let kept = |(target, wanted): (&&Target, _)| {
+            if target.column.is_sync { Some(target.column.clone()) } else { wanted }
+        };
         is_written.then(|| targets.iter().zip(wanted).filter_map(kept).collect())
     }
 }
@@ -100,10 +108,13 @@ fn targets<'a>(data: &'a DataSet, columns: &'a [Column], taken: &'a HashSet<&'a 
 fn check_indices(data: &DataSet, kept: &[&Column]) -> Result<()> {
     for list in kept.iter().filter(|column| column.is_defined).map(|column| column.name()) {
         let is_replaced = data.columns()?.iter().any(|column| column.name() == list);
-        let mut indices = kept.iter().filter_map(|it| Some((it.name(), index_members(it.ty(), list).next()?)));
+        let mut indices =
+            kept.iter().filter_map(|it| Some((it.name(), index_members(it.ty(), list).next()?)));
         if let Some((owner, member)) = indices.next().filter(|_| is_replaced) {
             let index = format!("{owner}.{}", member.name);
-            let cause = format!("{index} counts in the old {list}; give the definition another name, or drop {index}");
+            let cause = format!(
+                "{index} counts in the old {list}; give the definition another name, or drop {index}"
+            );
             return Err(ErrorKind::Invalid.because(cause).at(format!("the definition of {list}")));
         }
     }

@@ -46,7 +46,8 @@ impl Extract {
         let mut records = Records::default();
         let data = DataSet::survey(&Inputs::Files(inputs.to_vec()), reading, |file| records.add(file))?;
         let bookkeeping = data.bookkeeping()?;
-        let Kept { streams, bookkeeping } = skim.choice.apply(&data, &data.columns_with(&skim.selection.query()?)?, &bookkeeping)?;
+        let Kept { streams, bookkeeping } =
+            skim.choice.apply(&data, &data.columns_with(&skim.selection.query()?)?, &bookkeeping)?;
         let events = Excerpt::new(&data, &streams, &skim.selection)?;
         let positions = events.selected.positions();
         if positions.start > 0 || positions.end < data.positions().end {
@@ -68,7 +69,11 @@ impl Extract {
 
 impl Excerpt {
     /// `streams` has the number of each stream, and its branches.
-    pub fn new(data: &DataSet, streams: &[(usize, Vec<impl Borrow<Column>>)], selection: &Selection) -> Result<Self> {
+    pub fn new(
+        data: &DataSet,
+        streams: &[(usize, Vec<impl Borrow<Column>>)],
+        selection: &Selection,
+    ) -> Result<Self> {
         let (mut query, mut wanted, mut sources) = (selection.query()?, Vec::new(), Vec::new());
         for column in streams.iter().flat_map(|(_, columns)| columns).map(Borrow::borrow) {
             column.check_copyable()?;

@@ -29,7 +29,14 @@ impl Target<'_> {
     }
 
     /// `ty` lies at `path` in the branch, such as `.vertex.x`.
-    fn narrow_below(&self, ty: &Type, path: &str, is_kept: bool, keep: &[Pattern], drop: &[Pattern]) -> Option<Type> {
+    fn narrow_below(
+        &self,
+        ty: &Type,
+        path: &str,
+        is_kept: bool,
+        keep: &[Pattern],
+        drop: &[Pattern],
+    ) -> Option<Type> {
         let below = |ty| self.narrow_below(ty, path, is_kept, keep, drop).map(Box::new);
         match ty {
             Type::Seq(kind, item) => below(item).map(|item| Type::Seq(*kind, item)),
@@ -38,12 +45,15 @@ impl Target<'_> {
             Type::Struct(fields) if !fields.is_empty() && self.has_members() => {
                 let member = |Field { name, ty }: &Field| {
                     let path = format!("{path}.{name}");
-                    let spellings = if keep.len() + drop.len() == 0 { Vec::new() } else { self.spellings(&path) };
+                    let spellings =
+                        if keep.len() + drop.len() == 0 { Vec::new() } else { self.spellings(&path) };
                     let any = |patterns: &[Pattern]| patterns.iter().any(|it| self.is_member(it, &spellings));
                     let ty = self.narrow_below(ty, &path, is_kept || any(keep), keep, drop);
                     ty.filter(|_| !any(drop)).map(|ty| Field::new(name, ty))
                 };
-                Some(Vec::from_iter(fields.iter().filter_map(member))).filter(|it| !it.is_empty()).map(Type::Struct)
+                Some(Vec::from_iter(fields.iter().filter_map(member)))
+                    .filter(|it| !it.is_empty())
+                    .map(Type::Struct)
             }
             _ => is_kept.then(|| ty.clone()),
         }
@@ -73,18 +83,24 @@ impl Target<'_> {
     }
 
     fn is_counter(&self, pattern: &Pattern) -> bool {
-        let holds_objects = matches!(self.column.ty(), Type::Seq(_, item) if matches!(**item, Type::Struct(_)));
+        let holds_objects =
+            matches!(self.column.ty(), Type::Seq(_, item) if matches!(**item, Type::Struct(_)));
         let counters = root_counters(self.column.name());
         // The second spelling is too rare for a wildcard to mean it.
         let is_named = self.matches(pattern, &counters[0]) || pattern.text == counters[1];
-        holds_objects && self.column.outline.class.is_none() && is_named && !self.taken.contains(&*pattern.text)
+        holds_objects
+            && self.column.outline.class.is_none()
+            && is_named
+            && !self.taken.contains(&*pattern.text)
     }
 
     /// The names of the member at `path`: ours, and then any that it had in ROOT.
     fn spellings(&self, path: &str) -> Vec<String> {
         let name = self.column.name();
         let was_imported = self.column.outline.class.is_none() && matches!(self.column.ty(), Type::Seq(..));
-        let in_root = root_spellings(name, &path[1..]).into_iter().filter(|it| was_imported && !self.taken.contains(&**it));
+        let in_root = root_spellings(name, &path[1..])
+            .into_iter()
+            .filter(|it| was_imported && !self.taken.contains(&**it));
         [format!("{name}{path}")].into_iter().chain(in_root).collect()
     }
 
@@ -95,6 +111,7 @@ impl Target<'_> {
     }
 
     fn matches(&self, pattern: &Pattern, name: &str) -> bool {
-        pattern.matches(name) || pattern.text.contains('/') && pattern.matches(&format!("{}/{name}", self.stream))
+        pattern.matches(name)
+            || pattern.text.contains('/') && pattern.matches(&format!("{}/{name}", self.stream))
     }
 }

@@ -1,16 +1,18 @@
 //! `roo query`.
 
+mod computed;
 mod print;
 mod series;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
-use hdf5_back::expr::Expr;
-use hdf5_back::{Context, File, QueryableBackend};
+use hdf5_back::{Array, Column, Context, QueryableBackend};
+use roo_store::Selection;
 
 use crate::Threads;
 use crate::tables::Tables;
+use computed::Computed;
 use print::{Format, Printer};
 use series::SeriesRows;
 
@@ -28,6 +30,9 @@ pub struct Arguments {
     /// The condition [default: all rows]
     #[arg(long = "where", value_name = "EXPR", allow_hyphen_values = true)]
     condition: Option<String>,
+    /// Add a column, which the condition and later ones may use; may be repeated
+    #[arg(long = "define", value_name = "NAME = EXPR")]
+    defines: Vec<String>,
     /// How to print the rows
     #[arg(long, value_enum, ignore_case = true, default_value = "table")]
     format: Format,
@@ -35,26 +40,34 @@ pub struct Arguments {
     threads: Threads,
 }
 
-pub fn run(Arguments { file, table, condition, format, threads }: &Arguments) -> Result<()> {
-    let (expr, options) = (condition.as_deref().map(Expr::parse).transpose()?, threads.options());
-    let place = || format!("{}, {table}", file.display());
-    let Some(Tables { back, .. }) = Tables::open(file, Some(table), &options)? else {
-        let mut rows = SeriesRows::open(File::open(file, &options)?.root(), table, expr.as_ref())?;
-        let mut printer = Printer::new(*format, rows.columns().to_vec());
-        while let Some((array, selected)) = rows.next_block()? {
-            printer.add(&array, (0..array.len()).filter(|&at| selected[at])).at(place)?;
-            printer.write(false)?;
+/// Blocks of records.
+type Blocks = Box<dyn Iterator<Item = hdf5_back::Result<Array>>>;
+
+pub fn run(Arguments { file, table, condition, defines, format, threads }: &Arguments) -> Result<()> {
+    let selection =
+        Selection { condition: condition.clone(), defines: defines.clone(), ..Selection::default() };
+    let (mut query, options) = (selection.query()?, threads.options());
+    let (columns, blocks): (Vec<Column>, Blocks) = match Tables::open(file, Some(table), &options)? {
+        Some(Tables { back, .. }) => {
+            // A scan that knows the condition decodes only the rows that meet it, but does not number them.
+            let scan = match query.condition.take_if(|_| defines.is_empty()) {
+                Some(condition) => back.scan_where(table, &condition)?,
+                None => back.scan(table, None, &[])?,
+            };
+            (back.schema(table)?, Box::new(scan.map(|rows| Ok(rows?.array().clone()))))
         }
-        return printer.write(true);
+        None => {
+            let rows = SeriesRows::open(file, table, &options)?;
+            (rows.columns().to_vec(), Box::new(rows))
+        }
     };
-    let scan = match &expr {
-        Some(expr) => back.scan_where(table, expr)?,
-        None => back.scan(table, None, &[])?,
-    };
-    let mut printer = Printer::new(*format, back.schema(table)?);
-    for rows in scan {
-        let rows = rows?;
-        printer.add(rows.array(), 0..rows.len()).at(place)?;
+    let place = || format!("{}, {table}", file.display());
+    let computed = Computed::new(columns, query).at(place)?;
+    let (mut printer, mut next) = (Printer::new(*format, computed.columns.clone()), 0);
+    for rows in blocks {
+        let (rows, first) = (rows?, next);
+        next += rows.len() as u64;
+        computed.apply(first..next, &rows).and_then(|rows| printer.add(&rows)).at(place)?;
         printer.write(false)?;
     }
     printer.write(true)

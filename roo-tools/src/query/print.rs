@@ -33,10 +33,10 @@ impl Printer {
         Self { format, columns, cells, widths: None, text: Vec::new() }
     }
 
-    /// Takes the records at `places` of `rows`.
-    pub fn add(&mut self, rows: &Array, places: impl Iterator<Item = usize>) -> hdf5_back::Result<()> {
+    /// Takes the records `rows`.
+    pub fn add(&mut self, rows: &Array) -> hdf5_back::Result<()> {
         let row = Type::Struct(self.columns.iter().map(|it| Field::new(&it.name, it.ty.clone())).collect());
-        for at in places {
+        for at in 0..rows.len() {
             if self.format == Format::Jsonl {
                 json::write_value(&mut self.text, &row, rows, at)?;
                 self.text.push(b'\n');

@@ -1,23 +1,43 @@
 //! A series as rows: one for each entry that is present or, if the entries are lists, for each item.
 
-use hdf5_back::expr::{Expr, Filter};
-use hdf5_back::{Array, ArrayReader, Column, Context, ErrorKind, Group, Result, Scalar, Series, Type};
+use std::ops::Range;
+use std::path::Path;
+
+use hdf5_back::{Array, Column, ErrorKind, File, Group, Options, Result, Scalar, Series, Type};
+use roo_store::{EntrySource, EventFile, Values};
 
 use crate::blocks::{self, Blocks};
 
+type Read = Box<dyn FnMut(Range<u64>) -> Result<Values>>;
+
+/// It yields blocks of records.
 pub struct SeriesRows {
-    reader: ArrayReader,
+    ty: Type,
+    read: Read,
     /// `entry`, for lists `index`, and then the fields of a struct or else `value`.
     columns: Vec<Column>,
-    filter: Option<Filter>,
     blocks: Blocks,
-    next_row: u64,
 }
 
 impl SeriesRows {
-    pub fn open(root: &Group, path: &str, expr: Option<&Expr>) -> Result<Self> {
-        let series = find(root, path.trim_matches('/'))?;
-        let (counters, row) = match series.ty() {
+    pub fn open(file: &Path, path: &str, options: &Options) -> Result<Self> {
+        let path = path.trim_matches('/');
+        if !EventFile::is_root(file) {
+            let series = find(File::open(file, options)?.root(), path)?;
+            let mut reader = series.reader(series.ty())?;
+            let read = Box::new(move |entries| EntrySource::read(&mut reader, entries));
+            return Ok(Self::new(series.ty().clone(), series.entries(), read));
+        }
+        let file = EventFile::open(file, options)?;
+        let split = |stream: &String| Some(stream.len()).zip(path.strip_prefix(stream)?.strip_prefix('/'));
+        let (end, name) = file.stream_names().iter().find_map(split).unwrap_or((path.len(), ""));
+        let branch = file.stream(&path[..end])?.branch(name)?;
+        let mut reader = branch.reader(branch.ty())?;
+        Ok(Self::new(branch.ty().clone(), branch.entries(), Box::new(move |entries| reader.read(entries))))
+    }
+
+    fn new(ty: Type, entries: u64, read: Read) -> Self {
+        let (counters, row) = match &ty {
             Type::Seq(_, item) => (&["entry", "index"][..], &**item),
             other => (&["entry"][..], other),
         };
@@ -34,51 +54,20 @@ impl SeriesRows {
             }
             columns.insert(0, Column::new(name, Type::Scalar(Scalar::U64)));
         }
-        let offered = columns.iter().map(|column| (column.name.as_str(), &column.ty));
-        let filter = expr.map(|expr| expr.bind(offered)).transpose().at(|| series.group().place())?;
-        Ok(Self {
-            reader: series.reader(series.ty())?,
-            columns,
-            filter,
-            blocks: Blocks::new(0..series.entries(), blocks::BYTES),
-            next_row: 0,
-        })
+        Self { ty, read, columns, blocks: Blocks::new(0..entries, blocks::BYTES) }
     }
 
     pub fn columns(&self) -> &[Column] {
         &self.columns
     }
 
-    /// The next rows as records, and which of them meet the condition.
-    pub fn next_block(&mut self) -> Result<Option<(Array, Vec<bool>)>> {
-        let Some(entries) = self.blocks.next() else { return Ok(None) };
-        let values = self.reader.read(entries.clone())?;
-        self.blocks.measured(values.bytes());
-
-        let rows = self.rows_of(entries, values);
-        let numbers = self.next_row..self.next_row + rows.len() as u64;
-        self.next_row = numbers.end;
-        let Some(filter) = &self.filter else { return Ok(Some((rows, numbers.map(|_| true).collect()))) };
-        let inputs = filter.inputs().iter().map(|input| {
-            rows.children()[input.index].clone().into_view(&self.columns[input.index].ty, &input.view)
-        });
-        let selected =
-            filter.evaluate(numbers, &Vec::from_iter(inputs)).at(|| self.reader.series().group().place())?;
-        Ok(Some((rows, selected)))
-    }
-
-    fn rows_of(&self, entries: std::ops::Range<u64>, values: Array) -> Array {
+    fn rows_of(&self, entries: Range<u64>, values: Values) -> Array {
         let counter = |numbers: Vec<u64>| {
             Array::Scalars(Scalar::U64, numbers.into_iter().flat_map(u64::to_le_bytes).collect())
         };
-        // A series of options always comes inside one more, for its absent entries.
-        let (entries, values) = match values {
-            Array::Option { index, items } => {
-                (entries.zip(index).filter_map(|(entry, at)| (at >= 0).then_some(entry)).collect(), *items)
-            }
-            values => (Vec::from_iter(entries), values),
-        };
-        let (mut fields, ty, values) = match (self.reader.view(), values) {
+        let present = entries.zip(0..).filter_map(|(entry, at)| values.place(at).map(|_| entry));
+        let entries = Vec::from_iter(present);
+        let (mut fields, ty, values) = match (&self.ty, values.array) {
             (Type::Seq(_, item), Array::List { offsets, items }) => {
                 let places = |(entry, ends): (u64, &[i64])| {
                     (0..(ends[1] - ends[0]) as u64).map(move |index| (entry, index))
@@ -93,6 +82,18 @@ impl SeriesRows {
             (_, values) => fields.push(values),
         }
         Array::Record { len: fields[0].len(), fields }
+    }
+}
+
+impl Iterator for SeriesRows {
+    type Item = Result<Array>;
+
+    fn next(&mut self) -> Option<Result<Array>> {
+        let entries = self.blocks.next()?;
+        Some((self.read)(entries.clone()).map(|values| {
+            self.blocks.measured(values.array.bytes());
+            self.rows_of(entries, values)
+        }))
     }
 }
 

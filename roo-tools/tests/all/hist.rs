@@ -4,12 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use hdf5_back::{Hdf5Back, RecBackend, Rows};
+use hdf5_back::{Hdf5Back, Options, RecBackend, Rows, Storage, Type};
+use roo_store::NewEventFile;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::peers::stdout;
+use crate::peers::{required, stdout};
 use crate::roo;
 
 fn hist(file: &Path, arguments: &[&str]) -> Result<String, String> {
@@ -127,6 +128,69 @@ fn a_plot_keeps_text_as_text_and_replaces_nothing_unasked() {
     assert!(plot(&["p.png"]).unwrap_err().contains("must end in .svg"));
     std::os::unix::fs::symlink(&file, folder.path().join("input.svg")).unwrap();
     assert!(plot(&["input.svg", "--force"]).unwrap_err().contains("both an input and an output"));
+}
+
+#[test]
+fn weights_give_error_bars_and_two_axes_a_heat_map() {
+    let (_folder, file) = table_of([0.5, 0.5, 1.5, 1.5, 1.5, 7.0]);
+    let printed = hist(&file, &["T", "x", "--edges", "0,1,4", "--weight", "row < 2 ? -row : 2"]).unwrap();
+    let expected = "\
+[0, 1)  -1.0 ± 1.0 ├───●────┤
+[1, 4)   6.0 ± 3.5          ███████████├──────────────●──────────────┤
+values 6, sum of weights 7, underflow 0, overflow 2, NaN 0, infinite 0
+";
+    assert_eq!(printed.split_once('\n').unwrap().1, expected);
+    let printed = hist(&file, &["T", "x", "--range=0:2", "--bins=2", "--y", "row > 3"]).unwrap();
+    let expected = "\
+row > 3
+1 │      ▒▒▒▒▒▒
+0 │████████████
+  └────────────
+   0           2
+        x
+· ≤ 0.4  ░ ≤ 0.8  ▒ ≤ 1.2  ▓ ≤ 1.6  █ ≤ 2
+values 6, outside 1, NaN 0
+";
+    assert_eq!(printed.split_once('\n').unwrap().1, expected);
+}
+
+#[test]
+fn stored_histograms_add_up_each_once() {
+    let (_folder, file) = table_of([1, 2, 2]);
+    for (name, condition) in [("a.h5", "row < 2"), ("b.h5", "row == 2")] {
+        hist(&file, &["T", "x", "--range=0:4", "--where", condition, "-o", name, "--name", "x"]).unwrap();
+    }
+    let printed = hist(&file.with_file_name("a.h5"), &["b.h5", "a.h5", "--result", "x"]).unwrap();
+    assert_eq!(filled(&printed), ["[1, 2) 1", "[2, 3) 2", "values 3, underflow 0, overflow 0, NaN 0"]);
+    assert!(hist(&file.with_file_name("a.h5"), &["--result", "y"]).unwrap_err().contains("no result \"y\""));
+}
+
+#[test]
+fn sums_and_chosen_bins_do_not_depend_on_the_threads() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("long.h5");
+    let mut file = NewEventFile::create(&path, &Options::default()).unwrap();
+    let mut stream = file.create_stream("S").unwrap();
+    let mut branch = stream.create_branch("x", Type::of::<f64>().unwrap(), Storage::default(), None).unwrap();
+    branch.set_origins(&roo_utils::Origin::new("x"), &[]);
+    let values = Vec::from_iter((1..=300_000).map(|at| f64::from(at).sqrt().sin()));
+    branch.writer().push_with(|array| array.push_all(&values)).unwrap();
+    stream.add_entries(values.len() as u64, None);
+    stream.finish([branch]).unwrap();
+    file.seal(&Default::default()).unwrap().publish().unwrap();
+    let on = |threads| hist(&path, &["S", "1 / x", "--weight", "x", "--json", "--threads", threads]).unwrap();
+    assert_eq!(on("1"), on("7"));
+    assert!(on("2").contains(r#""entries":300000"#));
+}
+
+#[test]
+fn queries_on_real_files_agree_with_awkward() {
+    let (Some(python), Some(data)) = (required("ROO_PYTHON"), required("ROO_TEST_DATA")) else { return };
+    let folder = tempfile::tempdir().unwrap();
+    let mut check = Command::new(python);
+    check.args(["tests/python/queries.py", env!("CARGO_BIN_EXE_roo")]).arg(folder.path());
+    check.args(["nano_dy.root", "nano_dy_rntuple.root"].map(|name| data.join("root/experiments").join(name)));
+    println!("{}", stdout(&mut check));
 }
 
 #[test]

@@ -104,6 +104,16 @@ fn a_query_prints_text_as_text_in_each_format() {
         "{\"index\":-7,\"name\":\"=1+1\",\"parts\":null}\n"
     );
     assert_eq!(query("-index > 99", "csv").unwrap(), "index,name,parts\n");
+    let defined = [
+        "Items",
+        "--define",
+        "index = 2 * index",
+        "--define=n = len(parts)",
+        "--where",
+        "index > 99",
+        "--format=csv",
+    ];
+    assert_eq!(run("query", &file, &defined).unwrap().lines().next(), Some("name,parts,index,n"));
     let unknown = query("indx > 1", "csv").unwrap_err();
     assert!(unknown.contains("table Items") && unknown.contains("\"indx\""), "{unknown}");
 }

@@ -111,3 +111,38 @@ fn dumped(folder: &Folder, name: &str, stream: &str, entry: u64) -> String {
     let line = folder.ok(&format!("dump {name} {stream} --entries {entry}:{}", entry + 1));
     serde_json::from_str::<serde_json::Value>(&line).unwrap()["branches"].to_string()
 }
+
+#[test]
+fn definitions_become_branches_whose_references_work() {
+    let folder = Folder::new();
+    folder.produce("a-*", 0..9);
+    let defines = "--define late=tracks[tracks.px%2==1] --define e=tracks[2].truth->energy --define unused=1";
+    folder.ok(&format!("skim a-AOD a-Truth -o out {defines} --where entry>=6 --keep late,e"));
+    assert_eq!(branches(&folder, "out"), "AOD: id late e");
+    let late = r#"[{"px":6291457.0,"truth":{"collection":0,"index":0}}]"#;
+    assert_eq!(dumped(&folder, "out", "AOD", 0), format!(r#"{{"id":{{"event":6}},"late":{late},"e":null}}"#));
+    assert!(dumped(&folder, "out", "AOD", 1).ends_with(r#""e":71.0}"#));
+
+    let counts = |inputs: &str| {
+        let printed = folder.ok(&format!("hist {inputs} AOD late.truth->energy --edges 60,61,71,72 --json"));
+        serde_json::from_str::<serde_json::Value>(&printed).unwrap()["storage"]["values"].to_string()
+    };
+    assert_eq!(counts("out a-Truth"), "[0.0,1.0,0.0,2.0,0.0]");
+    folder.fails("hist out AOD late.truth->energy", &["lead to no branch among the inputs"]);
+    folder.fails("skim a-AOD -o other --define id=1", &["identifies the events"]);
+    assert!(folder.ok("verify out a-Truth").ends_with("ok: 2 files\n"));
+}
+
+#[test]
+fn members_are_kept_or_dropped_and_references_still_lead_to_them() {
+    let folder = Folder::new();
+    folder.produce("a", 0..9);
+    folder.ok("skim a -o out --keep tracks,particles.* --drop Truth/particles.names,*.px");
+    assert_eq!(
+        dumped(&folder, "out", "Truth", 2),
+        r#"{"id":{"event":2},"particles":[{"energy":20.0},{"energy":21.0}]}"#
+    );
+    folder.ok("skim out -o sums --define e=sum(tracks.truth->energy) --keep e");
+    assert_eq!(dumped(&folder, "sums", "AOD", 7), r#"{"id":{"event":7},"e":142.0}"#);
+    folder.fails("skim a -o other --keep tracks.pz", &["did you mean \"tracks.px\""]);
+}
