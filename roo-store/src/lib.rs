@@ -56,7 +56,7 @@ mod stream;
 mod targets;
 mod verify;
 
-pub use blocks::{Block, BlockReader, BlockSize, Plan, Wanted};
+pub use blocks::{Block, BlockReader, BlockSize, Lost, Plan, Wanted};
 pub use branch::{
     Branch, BranchBlock, BranchClass, BranchReader, BranchSource, EntrySource, NewBranch, Outline, Shape,
     Span, Values,

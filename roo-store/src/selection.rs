@@ -8,7 +8,9 @@ use roo_arrays::Context;
 use roo_arrays::expr::{Events, Expr, LumiMask, Offer, Points, Program, Query};
 
 use crate::targets::Links;
-use crate::{Block, BlockSize, Column, DataSet, Error, ErrorKind, Plan, Positions, Result, Values, Wanted};
+use crate::{
+    Block, BlockSize, Column, DataSet, Error, ErrorKind, Lost, Plan, Positions, Result, Values, Wanted,
+};
 
 /// Which events of a data set are wanted. The default is all.
 #[derive(Clone, Debug, Default)]
@@ -119,6 +121,13 @@ impl DataSet {
 }
 
 impl Selected {
+    /// Leaves out the events that damage has made unreadable, and gives those. It reads all events once.
+    pub fn salvage(&mut self) -> Result<Vec<Lost>> {
+        let (plan, lost) = self.plan.salvage(self.positions())?;
+        self.plan = plan;
+        Ok(lost)
+    }
+
     /// What is read.
     pub fn plan(&self) -> &Plan {
         &self.plan

@@ -16,7 +16,7 @@ Inputs with the same streams follow each other. Inputs with different streams ar
 The first stream gives the events. Bookkeeping, such as NanoAOD's Runs, is carried whole.";
 
 /// Without these or a condition, a skim would be a merge.
-const ENOUGH: [&str; 7] = ["defines", "lumis", "entries", "keep", "drop", "streams", "pair"];
+const ENOUGH: [&str; 8] = ["defines", "lumis", "entries", "keep", "drop", "streams", "pair", "salvage"];
 
 /// Copies the events that pass a condition, with some or all of their branches
 #[derive(clap::Args)]
@@ -45,6 +45,9 @@ pub struct SkimOptions {
     /// Leave these out, even if --keep names them
     #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
     drop: Vec<Pattern>,
+    /// Leave out the events that damage has made unreadable, and name them
+    #[arg(long)]
+    salvage: bool,
 }
 
 impl SkimOptions {
@@ -52,6 +55,7 @@ impl SkimOptions {
         Ok(Skim {
             selection: self.events.selection(),
             choice: Choice { keep: self.keep.clone(), drop: self.drop.clone() },
+            salvage: self.salvage,
         })
     }
 }

@@ -44,7 +44,7 @@ pub fn run(workspace: &Workspace, Options { parts }: &Options) -> Result<()> {
 fn exchange_files(workspace: &Workspace) -> Result<()> {
     setup::ensure(&[setup::PYTHON])?;
     let oracle = CYCLUS.install(workspace)?.path("cyclus-oracle");
-    let (root, python) = (ROOT.install(workspace)?.path("root"), python::environment(workspace)?);
+    let (root, python) = (ROOT.environment(workspace)?.path("root"), python::environment(workspace)?);
     let peers = [("CYCLUS_ORACLE", oracle), ("ROO_ROOT", root), ("ROO_PYTHON", python)];
     cargo().args(TESTS).args(["--", "--ignored", "interop::"]).envs(peers).run()
 }

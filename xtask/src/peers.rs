@@ -14,7 +14,7 @@ use crate::workspace::Workspace;
 pub const ROOT: Peer = Peer {
     name: "root",
     script: "build-peer",
-    programs: &["root-bench", "root-wide", "root-skim", "generate-events"],
+    programs: &["root-bench", "root-parallel", "root-wide", "root-skim", "generate-events"],
 };
 
 pub const CYCLUS: Peer = Peer { name: "cyclus", script: "build-oracle", programs: &["cyclus-oracle"] };
@@ -32,8 +32,13 @@ impl Peer {
         Path::new("checks/bench/peers").join(self.name)
     }
 
-    /// Builds the peer, unless it has been built from today's sources.
-    pub fn install(&self, workspace: &Workspace) -> Result<Installed> {
+    /// Runs the peer's script `install`, which makes its environment and builds none of our programs.
+    pub fn environment(&self, workspace: &Workspace) -> Result<Installed> {
+        let folder = self.parent_folder(workspace)?.join(self.name);
+        Command::new(self.sources().join("install")).arg(&folder).run().map(|()| Installed(folder))
+    }
+
+    fn parent_folder(&self, workspace: &Workspace) -> Result<PathBuf> {
         ensure!(
             Command::new("micromamba").arg("--version").succeeds(),
             "the peer \"{}\" is installed with micromamba, which is not on the PATH. It is a single program: see \
@@ -41,7 +46,12 @@ impl Peer {
             self.name
         );
         let peers = env::var_os("ROO_PEERS").filter(|folder| !folder.is_empty());
-        let peers = workspace.root.join(peers.map_or(workspace.target.join("peers"), PathBuf::from));
+        Ok(workspace.root.join(peers.map_or(workspace.target.join("peers"), PathBuf::from)))
+    }
+
+    /// Builds the peer, unless it has been built from today's sources.
+    pub fn install(&self, workspace: &Workspace) -> Result<Installed> {
+        let peers = self.parent_folder(workspace)?;
         let (folder, stamp) = (peers.join(self.name), peers.join(format!("{}.sources", self.name)));
         let is_built = self.programs.iter().all(|program| folder.join("bin").join(program).exists());
         let digest = self.digest().with_context(|| self.sources().display().to_string())?;

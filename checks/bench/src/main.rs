@@ -2,13 +2,14 @@
 
 mod events;
 mod flat;
+mod growth;
 mod tables;
 mod wide;
 
 use std::process::ExitCode;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Parser;
 
 #[derive(Parser)]
@@ -18,6 +19,8 @@ enum Command {
     Events(events::Arguments),
     /// Times one of the other workloads on events, and prints one JSON line
     Wide(wide::Arguments),
+    /// Times one case of work that must grow no faster than its job needs, and prints one JSON line
+    Growth(growth::Arguments),
     /// Times recording a table in a new file
     BenchWrite(tables::Write),
     /// Times a full and a 1% query on the file of bench-write
@@ -28,6 +31,7 @@ fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Events(arguments) => events::run(&arguments),
         Command::Wide(arguments) => wide::run(&arguments),
+        Command::Growth(arguments) => growth::run(&arguments),
         Command::BenchWrite(arguments) => tables::write(&arguments),
         Command::BenchQuery(arguments) => tables::query(&arguments),
     };
@@ -49,4 +53,11 @@ fn best<T>(repeats: u32, mut work: impl FnMut() -> Result<T>) -> Result<(f64, T)
 
 fn rounded(value: f64) -> f64 {
     (value * 1000.0).round() / 1000.0
+}
+
+/// The most memory that this process has held.
+fn peak_bytes() -> Result<u64> {
+    let status = std::fs::read_to_string("/proc/self/status")?;
+    let kibibytes = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1);
+    Ok(kibibytes.context("the kernel reports no peak memory")?.parse::<u64>()? << 10)
 }

@@ -2,6 +2,7 @@
 
 mod block;
 mod reader;
+mod salvage;
 mod size;
 
 use std::collections::HashMap;
@@ -14,6 +15,7 @@ use parking_lot::Mutex;
 
 pub use block::Block;
 pub use reader::BlockReader;
+pub use salvage::Lost;
 pub use size::BlockSize;
 pub(crate) use size::cut;
 
@@ -42,7 +44,10 @@ impl From<&crate::Column> for Wanted {
 ///
 /// Blocks are cut by position and bytes, never by the number of threads, so no result depends on that.
 #[derive(Clone)]
-pub struct Plan(Arc<Planned>);
+pub struct Plan(Arc<Planned>, Skipped);
+
+/// The positions that are left out, in order.
+type Skipped = Arc<[Range<u64>]>;
 
 struct Planned {
     data: DataSet,
@@ -100,7 +105,10 @@ impl DataSet {
             Ok(Some(PlannedStream { open, unmatched: AtomicU64::new(0) }))
         };
         let streams = (0..self.stream_names().len()).map(plan_stream).collect::<Result<_>>()?;
-        Ok(Plan(Arc::new(Planned { data: self.clone(), wanted, optional, size, event_bytes, streams })))
+        Ok(Plan(
+            Arc::new(Planned { data: self.clone(), wanted, optional, size, event_bytes, streams }),
+            Skipped::default(),
+        ))
     }
 }
 
@@ -132,7 +140,9 @@ impl Plan {
         };
         parts.flat_map(move |part| {
             let whole = plan.data().leading().range_of(part);
-            cut(whole.start.max(positions.start)..whole.end.min(positions.end), plan.block_len(part))
+            let wanted = whole.start.max(positions.start)..whole.end.min(positions.end);
+            let len = plan.block_len(part);
+            salvage::without(wanted, &plan.1).into_iter().flat_map(move |range| cut(range, len))
         })
     }
 

@@ -121,12 +121,18 @@ impl BranchReader {
             };
             while !left.is_empty() {
                 let (before, first) = (places.len(), array.len() as i64);
-                match self.run(left.clone())? {
-                    Some((source, run)) => {
+                match self.run(left.clone()) {
+                    Ok(Some((source, run))) => {
                         places.extend(first..first + run.len() as i64);
                         array.extend_from(source, run);
                     }
-                    None => places.push(-1),
+                    Ok(None) => places.push(-1),
+                    // A batch reaches past what is asked for, and damage there is no reason to fail.
+                    Err(_) => {
+                        let alone = self.read(left.start..left.start + 1)?.array;
+                        places.push(if alone.is_empty() { -1 } else { first });
+                        array.extend_from(&alone, 0..alone.len());
+                    }
                 }
                 left.start += (places.len() - before) as u64;
             }

@@ -48,7 +48,12 @@ impl Extract {
         let bookkeeping = data.bookkeeping()?;
         let Kept { streams, bookkeeping } =
             skim.choice.apply(&data, &data.columns_with(&skim.selection.query()?)?, &bookkeeping)?;
-        let events = Excerpt::new(&data, &streams, &skim.selection)?;
+        let mut events = Excerpt::new(&data, &streams, &skim.selection)?;
+        for lost in if skim.salvage { events.selected.salvage()? } else { Vec::new() } {
+            log::warn!("{lost}");
+            records.job.parameters.push(("lost".to_owned(), lost.to_string()));
+            records.note_events_left_out();
+        }
         let positions = events.selected.positions();
         if positions.start > 0 || positions.end < data.positions().end {
             records.note_events_left_out();

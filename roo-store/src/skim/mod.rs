@@ -18,6 +18,8 @@ pub struct Skim {
     pub selection: Selection,
     /// The branches.
     pub choice: Choice,
+    /// Whether events that damage has made unreadable are left out, and named in the log and the history.
+    pub salvage: bool,
 }
 
 /// What a skim did.

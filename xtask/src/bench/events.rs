@@ -36,7 +36,10 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
             fs::remove_dir_all(scratch)?;
             parse(&output)
         };
-        let theirs = measure(&mut root.command("root-bench"), &tree)?;
+        let mut theirs = measure(&mut root.command("root-bench"), &tree)?;
+        if threads > 1 {
+            theirs.extend(measure(&mut root.command("root-parallel"), &tree)?);
+        }
         let ours = measure(Command::new(&roo_bench).arg("events"), &flat)?;
         let title = format!("{} events, seed {}, threads: {threads}", options.events, options.seed);
         println!("\n{}", compare(&title, &theirs, &ours)?);

@@ -2,6 +2,7 @@
 
 mod cyclus;
 mod events;
+mod growth;
 mod import;
 mod memory;
 mod production;
@@ -28,6 +29,8 @@ enum Group {
     Import,
     /// Other workloads on events, against ROOT and uproot, and the memory that jobs take
     Wide,
+    /// Time and memory at one size and at ten times that
+    Growth,
     /// Write and query tables, against Cyclus
     Tables,
 }
@@ -36,7 +39,7 @@ enum Group {
 pub struct Options {
     /// The group to run [default: all]
     group: Option<Group>,
-    /// For the wide group: the cases whose names start like this [default: all]
+    /// For the wide and growth groups: the cases whose names start like this [default: all]
     cases: Vec<String>,
     /// For the wide group: the threads that work
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u16).range(1..))]
@@ -57,6 +60,10 @@ pub struct Options {
 }
 
 impl Options {
+    fn wants(&self, case: &str) -> bool {
+        self.cases.is_empty() || self.cases.iter().any(|wanted| case.starts_with(wanted))
+    }
+
     fn fresh_scratch(&self, workspace: &Workspace) -> Result<PathBuf> {
         let parent = self.scratch.as_ref().map(std::path::absolute).transpose()?;
         workspace.fresh_folder(parent.unwrap_or("bench".into()).join("roo-bench-scratch"))
@@ -72,6 +79,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         Group::Skim => production::skim(workspace, options),
         Group::Import => import::run(workspace, options),
         Group::Wide => wide::run(workspace, options),
+        Group::Growth => growth::run(workspace, options),
         Group::Tables => cyclus::run(workspace, options),
     })
 }

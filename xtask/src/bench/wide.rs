@@ -77,7 +77,6 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         let known = names.iter().any(|name| name.starts_with(case));
         ensure!(known, "there is no case {case} (known: {})", names.join(", "));
     }
-    let wanted = |name: &str| options.cases.is_empty() || options.cases.iter().any(|it| name.starts_with(it));
 
     let root = ROOT.install(workspace)?;
     let programs = workspace.build_release(&["roo-bench", "roo-tools"])?;
@@ -87,7 +86,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
 
     let mut table =
         Table::new(format!("Seconds, threads: {}", options.threads), ["roo", "peer", "", "speed"]);
-    for (name, peer) in CASES.iter().filter(|case| wanted(case.0)) {
+    for (name, peer) in CASES.iter().filter(|case| options.wants(case.0)) {
         let sides = match *peer {
             Same(settings) => bench.side_by_side(name, name, settings),
             Other(theirs) => bench.side_by_side(name, theirs, FAST),
@@ -95,13 +94,13 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         };
         table.row(name, sides.and_then(|sides| compare(&sides)).context(*name)?);
     }
-    if CASES.iter().any(|case| wanted(case.0)) {
+    if CASES.iter().any(|case| options.wants(case.0)) {
         println!("\n{table}\nEach peer is the fastest of those tried, and all results agree.");
     }
-    if wanted("rounded_size") {
+    if options.wants("rounded_size") {
         println!("\n{}", rounded_size(&bench)?);
     }
-    if wanted("memory") {
+    if options.wants("memory") {
         memory::run(&bench)?;
     }
     Ok(fs::remove_dir_all(bench.scratch)?)

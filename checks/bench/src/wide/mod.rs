@@ -10,7 +10,7 @@ mod samples;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::events::Arguments as Bench;
 
@@ -53,8 +53,7 @@ pub fn run(Arguments { workload, bench }: &Arguments) -> Result<()> {
         times.push(start.elapsed().as_secs_f64());
     }
     if let Some(seconds) = times.into_iter().reduce(f64::min) {
-        let line =
-            serde_json::json!({"side": "roo", "seconds": seconds, "result": result, "peak": peak_bytes()?});
+        let line = serde_json::json!({"side": "roo", "seconds": seconds, "result": result, "peak": crate::peak_bytes()?});
         println!("{line}");
     }
     Ok(())
@@ -72,11 +71,4 @@ fn written<'a>(bench: &Bench, name: &str, write: impl FnOnce() -> Result<Work<'a
 /// All files are of the collection `roo`, with the sample's name as their suffix.
 fn file(bench: &Bench, name: &str) -> PathBuf {
     bench.scratch.join(format!("roo-{name}.h5"))
-}
-
-/// The most memory that this process has held.
-fn peak_bytes() -> Result<u64> {
-    let status = std::fs::read_to_string("/proc/self/status")?;
-    let kibibytes = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1);
-    Ok(kibibytes.context("the kernel reports no peak memory")?.parse::<u64>()? << 10)
 }

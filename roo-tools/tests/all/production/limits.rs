@@ -186,3 +186,13 @@ fn a_ttree_that_claims_too_much_is_refused() {
         ", tree t, branch deep: *4294967294 bytes are due",
     );
 }
+
+/// The address space that 64 threads reserve once ended the process.
+#[test]
+fn threads_are_fewer_where_memory_is_limited() {
+    let folder = Folder::new();
+    folder.write_branch("a", None, &Vec::from_iter(0..3_000_000u64));
+    let mut verify = std::process::Command::new("sh");
+    verify.args(["-c", r#"ulimit -v 2000000 && exec "$0" verify a --threads 64"#, env!("CARGO_BIN_EXE_roo")]);
+    assert_eq!(crate::peers::stdout(verify.current_dir(&folder.0)), "ok: 1 file\n");
+}

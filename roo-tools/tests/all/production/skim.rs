@@ -146,3 +146,22 @@ fn members_are_kept_or_dropped_and_references_still_lead_to_them() {
     assert_eq!(dumped(&folder, "sums", "AOD", 7), r#"{"id":{"event":7},"e":142.0}"#);
     folder.fails("skim a -o other --keep tracks.pz", &["did you mean \"tracks.px\""]);
 }
+
+#[test]
+fn sound_events_are_salvaged_and_the_lost_ones_named() {
+    let folder = Folder::new();
+    let numbers = Vec::from_iter(0..100_000u64);
+    folder.write_branch("a", None, &numbers);
+    folder.damage("a", "S/b/entries-data");
+    folder.fails("skim a -o out --where true", &["a, stream S, branch b, dataset entries-data, chunk 0"]);
+    let said = folder.ok("skim a -o out --salvage --where b%9==0");
+    let lost =
+        "the events 0:32768 are lost to damage in a, stream S, branch b, dataset entries-data, chunk 0";
+    assert!(
+        said.starts_with(&format!("warning: {lost}")) && said.ends_with("7471 of 100000 events\n"),
+        "{said}"
+    );
+    assert!(folder.ok("dump out --entries 0:1").contains(r#"{"b":32769}"#));
+    assert!(folder.open("out").history().unwrap()[1].parameters[0].1.starts_with(lost));
+    assert!(folder.open("out").events_left_out().unwrap());
+}
