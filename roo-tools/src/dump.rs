@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use hdf5_back::{Array, Error, Type, json};
-use roo_store::{Block, BlockSize, DataSet, Duplicates, EventFile, Reading, Stream, Wanted};
+use roo_store::{Block, BlockSize, DataSet, EventFile, Reading, Stream, Wanted};
 
 use crate::reading::{Threads, parse_range};
 use crate::tables::Tables;
@@ -50,13 +50,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             .unwrap_or_else(|| Error::unknown("branch", unknown, known()).at(arguments.file.display()))
             .into());
     }
-    for stream in &streams {
+    for data in DataSet::each_stream(file, &arguments.file, &Reading { options, ..Reading::default() })? {
+        let Some(stream) = streams.iter().find(|stream| stream.name() == data.stream_names()[0]) else {
+            continue;
+        };
         let wanted = |name: &&String| arguments.branches.is_empty() || arguments.branches.contains(name);
         let names: Vec<_> = stream.branch_names().iter().filter(wanted).collect();
         if arguments.branches.is_empty() || !names.is_empty() {
-            let (streams, options) = (vec![stream.name().to_owned()], options.clone());
-            let reading = Reading { options, streams, duplicates: Duplicates::Keep, ..Reading::default() };
-            dump_stream(&DataSet::open([&arguments.file], &reading)?, &names, arguments.entries.clone())?;
+            dump_stream(&data, &names, arguments.entries.clone())?;
         }
     }
     Ok(std::io::stdout().flush()?)

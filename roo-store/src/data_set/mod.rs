@@ -109,6 +109,13 @@ impl DataSet {
         data.check_all_take_part(paths, &survey).map(|()| data)
     }
 
+    /// Each stream of `file` as a data set of its own, with every entry that it holds. `path` is the file's name.
+    pub fn each_stream(file: EventFile, path: &Path, reading: &Reading) -> Result<Vec<Self>> {
+        let reading = Reading { duplicates: Duplicates::Keep, ..reading.clone() };
+        let parts = Part::all_of(&Arc::new(file), path, &reading.options, true)?;
+        chains::by_name(&parts).into_iter().map(|chain| Self::of_chain(chain, &reading)).collect()
+    }
+
     /// The data set of `chain` alone.
     pub(crate) fn of_chain(chain: Chain, reading: &Reading) -> Result<Self> {
         Self::new(vec![chain], &Survey { files: Vec::new(), shards: Shards::default() }, reading)

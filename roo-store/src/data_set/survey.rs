@@ -29,6 +29,7 @@ pub(crate) struct Part {
     pub branches: Arc<[String]>,
     pub sync: Vec<String>,
     pub schema: Option<u64>,
+    job: Option<Uuid>,
 }
 
 /// A file, which is open while something reads it.
@@ -101,6 +102,7 @@ impl Part {
             branches: stream.shared_branch_names().clone(),
             sync: stream.sync_names().to_vec(),
             schema: stream.schema(),
+            job: stream.job(),
         };
         Ok(streams.iter().map(part).collect())
     }
@@ -126,7 +128,7 @@ impl Part {
         *open = Arc::downgrade(&file);
         drop(open);
         let stream = file.stream(&self.stream)?;
-        if *stream.identities() != self.identities || stream.schema() != self.schema {
+        if *stream.identities() != self.identities || stream.job() != self.job {
             return Err(ErrorKind::Mismatch
                 .because("it was replaced after the data set was opened")
                 .at(stream.place()));

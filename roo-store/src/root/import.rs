@@ -6,8 +6,6 @@ use std::sync::Arc;
 use super::input::RootInput;
 use super::omissions::Omissions;
 use super::options::ImportOptions;
-use crate::data_set::chains::Chain;
-use crate::data_set::survey::Part;
 use crate::{DataSet, ErrorKind, EventFile, NewEventFile, Options, Output, Reading, Records, Result};
 
 /// The names that a refusal shows for each cause.
@@ -50,8 +48,7 @@ pub fn import(
         &output.path,
         &Options { compression, replace: output.replace, ..reading.options.clone() },
     )?;
-    for part in Part::all_of(&Arc::new(EventFile::of_root(root)), path, &reading.options, true)? {
-        let data = DataSet::of_chain(Chain::new(part.stream.clone(), vec![part]), reading)?;
+    for data in DataSet::each_stream(EventFile::of_root(root), path, reading)? {
         data.copy_leading(&Vec::from_iter(data.columns()?), &mut file)?;
     }
     file.seal(&records)?.publish()?;

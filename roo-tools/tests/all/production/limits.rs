@@ -190,7 +190,7 @@ fn a_ttree_that_claims_too_much_is_refused() {
 /// The address space that 64 threads reserve once ended the process.
 #[test]
 fn threads_are_fewer_where_memory_is_limited() {
-    let folder = Folder::new();
+    let folder = super::Folder::new();
     folder.write_branch("a", None, &Vec::from_iter(0..3_000_000u64));
     let mut verify = std::process::Command::new("sh");
     verify.args(["-c", r#"ulimit -v 2000000 && exec "$0" verify a --threads 64"#, env!("CARGO_BIN_EXE_roo")]);
