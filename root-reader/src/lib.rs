@@ -35,6 +35,7 @@
 //! | `std::optional`, `std::unique_ptr`, a pointer member | `Option`; of `()` for a polymorphic one that is always null |
 //! | `std::variant` | `Enum` of `_0`, `_1`, … and `None` |
 //! | `TRef`, `TRefArray` | `Struct` with the `fUniqueID` of the targets, in `ref` or `refs` |
+//! | A field that `root-writer` has marked with the type that it was given | That type |
 //!
 //! `TObject`'s own `fUniqueID` and `fBits` appear only where they have branches. A member that a derived class hides
 //! is named after its own class, as `Hit_id`, and another name that repeats gets a suffix, as `x_2`.

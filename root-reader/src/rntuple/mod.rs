@@ -5,6 +5,7 @@ mod column;
 mod encoding;
 mod envelope;
 mod field;
+mod original;
 mod plan;
 mod schema;
 
@@ -97,8 +98,8 @@ pub(crate) fn open(storage: &Storage, anchor: &[u8]) -> Result<Contents> {
     let parts =
         clusters.iter().map(|cluster| bytes(cluster).div_ceil(PART_BYTES).clamp(1, MAX_PARTS)).collect();
     let ntuple = Arc::new(Ntuple { anchor, clusters: clusters.into(), parts, pages: Cache::default() });
-    for field in fields {
-        contents.readers.push(Box::new(FieldReader { ntuple: ntuple.clone(), field }));
+    for (field, branch) in fields.into_iter().zip(&mut contents.branches) {
+        contents.readers.push(original::reader(branch, FieldReader { ntuple: ntuple.clone(), field }));
     }
     Ok(contents)
 }

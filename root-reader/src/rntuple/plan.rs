@@ -67,6 +67,8 @@ impl Planner<'_> {
             (COLLECTION, [Content::Offsets], &[inner]) => {
                 let is_optional =
                     ["std::optional<", "std::unique_ptr<"].iter().any(|name| type_name.starts_with(name));
+                // ROOT has no option of an untyped record, so uproot and roo mark a collection as one.
+                let is_optional = is_optional || info.alias == "std::optional<>";
                 (if is_optional { Field::Optional } else { Field::List })(
                     column(),
                     Box::new(self.field(inner, None, depth)?),

@@ -13,6 +13,7 @@ pub(super) struct Schema {
 pub(super) struct FieldInfo {
     pub name: String,
     pub type_name: String,
+    pub alias: String,
     pub description: String,
     pub role: u16,
     /// The size of a fixed array.
@@ -67,12 +68,13 @@ impl FieldInfo {
         const REPETITIVE: u16 = 1;
         cursor.take(8)?; // The versions of the field and its type.
         let (parent, role, flags) = (cursor.u32_le()? as usize, cursor.u16_le()?, cursor.u16_le()?);
-        let (name, type_name, _alias) = (string(cursor)?, string(cursor)?, string(cursor)?);
+        let (name, type_name, alias) = (string(cursor)?, string(cursor)?, string(cursor)?);
         let description = string(cursor)?;
         let repetition = (flags & REPETITIVE != 0).then(|| cursor.u64_le()).transpose()?;
         Ok(Self {
             name,
             type_name,
+            alias,
             description,
             role,
             repetition,
