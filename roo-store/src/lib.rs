@@ -37,6 +37,8 @@ mod blocks;
 mod branch;
 mod data_set;
 mod defined;
+#[cfg(feature = "export")]
+mod export;
 mod file;
 mod hist;
 mod identity;
@@ -62,6 +64,8 @@ pub use branch::{
     Span, Values,
 };
 pub use data_set::{Column, DataSet, Duplicates, FileOutline, Inputs, Progress, Reading, SyncKeys};
+#[cfg(feature = "export")]
+pub use export::{Export, export, export_results};
 pub use file::{EventFile, NewEventFile};
 pub use hdf5_back::{Compression, Error, ErrorKind, Options, Pool, Result};
 pub use hist::{Binning, Filled, Hist, HistAxis, hist, hist_of_table, totals};
@@ -71,7 +75,7 @@ pub use merge::{Merge, merge};
 pub use pairing::{Key, KeyReader, KeySource, Keys, PairBy, Pairing};
 pub use pattern::Pattern;
 pub use positions::Positions;
-pub use records::{JobRecord, Records};
+pub use records::{JobRecord, Records, RunTable};
 pub use root::{ImportOptions, Listing, Omissions, Route, import};
 pub use selection::{Selected, Selection};
 pub use shards::{Shard, Shards};

@@ -11,6 +11,7 @@
 mod blocks;
 mod completions;
 mod dump;
+mod export;
 mod hist;
 mod import;
 mod ls;
@@ -37,6 +38,7 @@ enum Command {
     Ls(ls::Arguments),
     Dump(dump::Arguments),
     Import(import::Arguments),
+    Export(export::Arguments),
     Merge(merge::Arguments),
     Query(query::Arguments),
     Skim(skim::Arguments),
@@ -60,6 +62,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, launcher: &Launcher) -
         Command::Ls(arguments) => ls::run(&arguments),
         Command::Dump(arguments) => dump::run(&arguments),
         Command::Import(arguments) => import::run(&arguments),
+        Command::Export(arguments) => export::run(&arguments),
         Command::Merge(arguments) => merge::run(&arguments),
         Command::Query(arguments) => query::run(&arguments),
         Command::Skim(arguments) => skim::run(&arguments),

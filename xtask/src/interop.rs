@@ -1,5 +1,5 @@
-//! Has the real Cyclus library and hdf5-back read, and append to, each other's files, ROOT open the file that
-//! `docs/python.md` writes, and `roo submit` run on real pools.
+//! Has the real Cyclus library and hdf5-back read, and append to, each other's files, ROOT read and merge what
+//! `roo export` writes, and `roo submit` run on real pools.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;

@@ -17,7 +17,7 @@ mod heap;
 mod root;
 mod series;
 mod structure;
-mod values;
+pub mod values;
 
 use hdf5_back::{Compression, Layout, Options, Pool};
 

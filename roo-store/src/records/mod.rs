@@ -18,6 +18,7 @@ pub use history::JobRecord;
 use results::Results;
 use roo_arrays::Histogram;
 use runs::RunRecords;
+pub use runs::RunTable;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -176,6 +177,12 @@ impl Records {
     pub fn get_all<T: DeserializeOwned>(&self, name: &str) -> Result<Vec<(u64, T)>> {
         self.warn_if_short();
         self.runs.get_all(name)
+    }
+
+    /// The run records of every name.
+    pub fn run_tables(&self) -> impl Iterator<Item = RunTable> {
+        self.warn_if_short();
+        self.runs.tables()
     }
 
     /// Sets this job's result `name`.

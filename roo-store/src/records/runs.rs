@@ -20,6 +20,16 @@ const WHOLE_RUN: u64 = 1 << 63;
 #[derive(Default)]
 pub(super) struct RunRecords(IndexMap<String, Table>);
 
+/// All run records of one name, with no class.
+pub struct RunTable {
+    /// Their name.
+    pub name: String,
+    /// `run` and `value`.
+    pub columns: [Field; 2],
+    /// The values of those.
+    pub arrays: [Array; 2],
+}
+
 struct Table {
     ty: Type,
     keys: Vec<RowKey>,
@@ -85,6 +95,18 @@ impl RunRecords {
         let mut records: Vec<_> = records.collect::<Result<_>>()?;
         records.sort_by_key(|(run, _)| *run);
         Ok(records)
+    }
+
+    /// The records of each name, as a table with the columns `run` and `value`.
+    pub(super) fn tables(&self) -> impl Iterator<Item = RunTable> {
+        self.0.iter().map(|(name, table)| RunTable {
+            name: name.clone(),
+            columns: [Field::new("run", Type::Scalar(Scalar::U64)), Field::new("value", table.ty.clone())],
+            arrays: [
+                Array::Scalars(Scalar::U64, table.keys.iter().map(|key| key.0).collect()),
+                table.values.clone(),
+            ],
+        })
     }
 
     fn readable<T: DeserializeOwned>(&self, name: &str) -> Result<Option<&Table>> {

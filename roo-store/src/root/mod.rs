@@ -11,7 +11,7 @@ mod omissions;
 mod options;
 mod plan;
 mod podio;
-mod recipe;
+pub(crate) mod recipe;
 mod streams;
 
 pub use import::import;

@@ -10,7 +10,7 @@ use super::collections::{Collection, GroupKind, Members, Membership, Names};
 use super::friends::Family;
 use super::omissions::Omissions;
 use super::options::{ImportOptions, any_matches};
-use super::recipe::{Constant, Part, Recipe};
+use super::recipe::{Constant, Gapped, Part, Recipe};
 use super::{delphes, podio};
 use crate::Result;
 
@@ -118,6 +118,8 @@ impl<'a> Planner<'a> {
                         targets.as_ref().and_then(|it| delphes::Linked::new(part, it))
                     {
                         Arc::new(linked)
+                    } else if let Some(gapped) = Gapped::new(part) {
+                        Arc::new(gapped)
                     } else {
                         Arc::new(part.clone())
                     }

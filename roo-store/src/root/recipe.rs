@@ -80,6 +80,11 @@ pub(super) trait Recipe: Send + Sync {
     fn filled(&self) -> Option<Range<u64>> {
         None
     }
+
+    /// Whether it assembles options, of which those without a value are absent entries.
+    fn has_gaps(&self) -> bool {
+        false
+    }
 }
 
 impl Recipe for Part {
@@ -97,6 +102,41 @@ impl Recipe for Part {
 
     fn filled(&self) -> Option<Range<u64>> {
         (!self.is_full()).then(|| self.branch().entries.clone())
+    }
+}
+
+/// The line in the description of an exported option which says that it stands for a branch with absent entries.
+pub(crate) const GAPS: &str = "an event may lack it";
+
+/// A branch with absent entries, as an export has it.
+pub(super) struct Gapped {
+    part: Part,
+    ty: Type,
+}
+
+impl Gapped {
+    pub fn new(part: &Part) -> Option<Self> {
+        let Type::Option(ty) = part.ty() else { return None };
+        let is_marked = part.is_full() && part.branch().title.lines().any(|line| line == GAPS);
+        is_marked.then(|| Self { part: part.clone(), ty: (**ty).clone() })
+    }
+}
+
+impl Recipe for Gapped {
+    fn ty(&self) -> Type {
+        self.ty.clone()
+    }
+
+    fn needs(&self, view: &Type) -> Vec<Need> {
+        vec![self.part.need(Type::Option(view.clone().into()))]
+    }
+
+    fn assemble(&self, _: &Type, mut arrays: Vec<Array>, _: usize) -> Result<Array> {
+        Ok(arrays.remove(0))
+    }
+
+    fn has_gaps(&self) -> bool {
+        true
     }
 }
 
@@ -197,6 +237,9 @@ impl EntrySource for Arc<Reader> {
         }
         let array = recipe.assemble(&self.view, arrays, (entries.end - entries.start) as usize);
         let array = array.at(|| format!("{place}, entries {entries:?}"))?;
+        if recipe.has_gaps() {
+            return Ok(Values::from_options(array));
+        }
         let Some(filled) = recipe.filled() else { return Ok(array.into()) };
         let first = filled.start.max(entries.start);
         let places = entries.map(|entry| if filled.contains(&entry) { (entry - first) as i64 } else { -1 });

@@ -55,7 +55,7 @@ impl Source {
             ty: branch.recipe.ty(),
             class: None,
             layout: Layout::Columns,
-            optional: branch.recipe.filled().is_some(),
+            optional: branch.recipe.filled().is_some() || branch.recipe.has_gaps(),
         })
     }
 

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use super::{Kept, Skim, Skimmed};
 use crate::defined::Defined;
 use crate::{
-    Block, BlockSize, BranchBlock, Column, DataSet, Inputs, Outline, Reading, Records, Result, Selected,
-    Selection, Wanted,
+    Block, BlockSize, BranchBlock, Column, DataSet, ErrorKind, Inputs, Outline, Reading, Records, Result,
+    Selected, Selection, Wanted,
 };
 
 /// The events, bookkeeping and records that a [`Skim`] keeps of some files.
@@ -41,13 +41,22 @@ pub(crate) struct KeptStream {
 }
 
 impl Extract {
-    /// Reads no event yet, and refuses whatever cannot work.
-    pub fn open(inputs: &[PathBuf], reading: &Reading, skim: &Skim) -> Result<Self> {
+    /// Reads no event yet, and refuses whatever cannot work. `is_written` chooses among the streams of the events.
+    pub fn open(
+        inputs: &[PathBuf],
+        reading: &Reading,
+        skim: &Skim,
+        is_written: impl Fn(&str) -> bool,
+    ) -> Result<Self> {
         let mut records = Records::default();
         let data = DataSet::survey(&Inputs::Files(inputs.to_vec()), reading, |file| records.add(file))?;
         let bookkeeping = data.bookkeeping()?;
-        let Kept { streams, bookkeeping } =
+        let Kept { mut streams, bookkeeping } =
             skim.choice.apply(&data, &data.columns_with(&skim.selection.query()?)?, &bookkeeping)?;
+        streams.retain(|&(stream, _)| is_written(data.stream_names()[stream]));
+        if streams.is_empty() {
+            return Err(ErrorKind::Invalid.because("no branch is left to write").at(data.place()));
+        }
         let mut events = Excerpt::new(&data, &streams, &skim.selection)?;
         for lost in if skim.salvage { events.selected.salvage()? } else { Vec::new() } {
             log::warn!("{lost}");
@@ -96,6 +105,12 @@ impl Excerpt {
             branches: columns.iter().map(|column| column.borrow().outline.clone()).collect(),
         });
         Ok(Self { data: data.clone(), streams: streams.collect(), sources, selected })
+    }
+
+    /// All rows of a stream of bookkeeping.
+    #[cfg(feature = "export")]
+    pub fn whole(data: &DataSet, columns: &[Column]) -> Result<Self> {
+        Self::new(data, &[(0, columns.to_vec())], &Selection::default())
     }
 
     /// Like [`Selected::map`]. With each block, `work` gets its selected entries of every branch of every stream.

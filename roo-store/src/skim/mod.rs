@@ -45,7 +45,7 @@ pub fn skim(
 ) -> Result<Skimmed> {
     let inputs: Vec<PathBuf> = inputs.into_iter().map(|path| path.as_ref().to_owned()).collect();
     output.check(&inputs)?;
-    let extract = Extract::open(&inputs, reading, skim)?;
+    let extract = Extract::open(&inputs, reading, skim, |_| true)?;
     let (events, data) = (&extract.events, &extract.events.data);
 
     let mut file = output.create(&inputs, &reading.options)?;

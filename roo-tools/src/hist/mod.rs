@@ -75,7 +75,7 @@ pub struct Arguments {
     /// Print it in UHI's JSON schema, which Python's `hist` loads
     #[arg(long)]
     json: bool,
-    /// Write it to a plot (.svg), as JSON (.json), or as a stored histogram (.h5)
+    /// Write it to a plot (.svg), as JSON (.json), as a stored histogram (.h5), or as a TH1D or TH2D (.root)
     #[arg(long, short, value_name = "OUT")]
     output: Option<PathBuf>,
     /// Its name in OUT [default: that of --result, or hist]
@@ -180,6 +180,7 @@ fn describe(inputs: &[PathBuf]) -> String {
 enum Destination {
     Svg(PartialFile),
     Json(PartialFile),
+    Root(PartialFile),
     Results(Box<NewEventFile>),
 }
 
@@ -190,10 +191,11 @@ impl Destination {
         Ok(match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("svg") => Self::Svg(PartialFile::create(path, replace)?),
             Some("json") => Self::Json(PartialFile::create(path, replace)?),
+            Some("root") => Self::Root(PartialFile::create(path, replace)?),
             Some("h5") => Self::Results(
                 NewEventFile::create(path, &Options { replace, ..reading.options.clone() })?.into(),
             ),
-            _ => bail!("{}: its name must end in .svg, .json or .h5", path.display()),
+            _ => bail!("{}: its name must end in .svg, .json, .h5 or .root", path.display()),
         })
     }
 
@@ -201,6 +203,9 @@ impl Destination {
         let (file, bytes) = match self {
             Self::Svg(file) => (file, svg::draw(&figure)?),
             Self::Json(file) => (file, format!("{}\n", figure.histogram.to_uhi()?)),
+            Self::Root(file) => {
+                return Ok(roo_store::export_results(&results(name, figure.histogram), file)?);
+            }
             Self::Results(file) => return Ok(file.seal(&results(name, figure.histogram))?.publish()?),
         };
         file.file().write_all(bytes.as_bytes()).with_context(|| file.path().display().to_string())?;

@@ -180,3 +180,23 @@ fn a_root_file_of_over_4_gb_is_imported() {
         sample.check(&folder.path().join("huge.h5"), 0..len, len / 100);
     }
 }
+
+#[test]
+#[ignore = "huge"]
+fn an_export_of_over_4_gb_is_read_by_roo_and_by_uproot() {
+    let (Some(python), folder) = (required("ROO_PYTHON"), folder()) else { return };
+    let (sample, len) = (noise("Noise", Layout::Columns), MARK / 8192 + 10_000);
+    write(&folder.path().join("huge.h5"), &[(&sample, 0..len)]);
+    run(folder.path(), "export huge.h5 -o huge.root");
+    assert!(folder.path().join("huge.root").metadata().unwrap().len() > MARK);
+
+    let tree = root_reader::RootFile::open(folder.path().join("huge.root")).unwrap().tree("Noise").unwrap();
+    assert_eq!(tree.entries(), len);
+    for entries in sample.blocks(0..len) {
+        assert!(tree.read(0, entries.clone()).unwrap() == (sample.values)(entries.clone()), "{entries:?}");
+    }
+    let script =
+        "import uproot; print(uproot.open('huge.root:Noise')['b'].array(entry_start=-1)[0].to_list())";
+    let last = stdout(std::process::Command::new(python).args(["-c", script]).current_dir(&folder));
+    assert_eq!(last.trim(), format!("{:?}", (sample.values)(len - 1..len).value_bytes(0).unwrap()));
+}

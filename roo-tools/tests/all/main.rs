@@ -1,6 +1,7 @@
 //! The `roo` command, run as a user runs it.
 
 mod data_sets;
+mod export;
 mod frozen;
 mod hist;
 mod huge;

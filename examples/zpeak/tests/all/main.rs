@@ -1,6 +1,5 @@
 //! The example, run as a user runs it.
 
-mod interop;
 mod jobs;
 #[path = "../../../../roo-tools/tests/all/peers.rs"]
 mod peers;

@@ -1,0 +1,166 @@
+//! One table with the branches of all streams of the events. What else the inputs hold goes into its metadata.
+
+use std::collections::HashMap;
+use std::io;
+
+use hdf5_back::{Array, Context, Field, PartialFile};
+use parquet::arrow::ArrowSchemaConverter;
+use parquet::arrow::arrow_writer::{
+    ArrowColumnChunk, ArrowLeafColumn, ArrowRowGroupWriterFactory, compute_leaves,
+};
+use parquet::basic::{self, GzipLevel, Type as Physical, ZstdLevel};
+use parquet::errors::ParquetError;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::types::SchemaDescriptor;
+use roo_arrays::arrow;
+
+use super::groups::{self, Encoder, Encoding};
+use super::metadata::Metadata;
+use super::source::Source;
+use crate::skim::extract::Extract;
+use crate::{Compression, Error, ErrorKind, Result, Skimmed};
+
+pub(super) fn write(extract: &Extract, file: &PartialFile, compression: Compression) -> Result<Skimmed> {
+    let place = || file.target().display();
+    let source = Source::new(&extract.events)?;
+    let (fields, is_written) = join(&source).at(place)?;
+    let schema = arrow::schema(&fields).at(place)?;
+    let leaves = ArrowSchemaConverter::new().convert(&schema).map_err(failure).at(place)?;
+    let properties = properties(&leaves, compression);
+    let writer = SerializedFileWriter::new(file.file(), leaves.root_schema_ptr(), properties.into());
+    let mut writer = writer.map_err(failure).at(place)?;
+    let factory = ArrowRowGroupWriterFactory::try_new(&writer, schema).map_err(failure).at(place)?;
+    let table = Table {
+        fields,
+        is_written,
+        columns: leaves.num_columns(),
+        factory,
+        place: source.excerpt.data.place(),
+    };
+
+    let mut metadata = Metadata::default();
+    let bookkeeping = metadata.add_totals(extract)?;
+    let selected = groups::encode(&source, &table, |_, columns| {
+        let append = || {
+            let mut group = writer.next_row_group()?;
+            columns.into_iter().try_for_each(|column| column.append_to_row_group(&mut group))?;
+            group.close()
+        };
+        append().map(drop).map_err(failure).at(place)
+    })?;
+    for branch in &source.branches {
+        if let Some(targets) = branch.targets() {
+            metadata.add("targets", &branch.field.name, serde_json::json!(targets).to_string());
+        }
+    }
+    metadata.entries.into_iter().for_each(|entry| writer.append_key_value_metadata(entry));
+    writer.close().map_err(failure).at(place)?;
+    Ok(Skimmed { bookkeeping, ..extract.report(selected) })
+}
+
+/// The table's columns, and for each branch whether it is one. A sync branch that streams share is written once.
+fn join(source: &Source) -> Result<(Vec<Field>, Vec<bool>)> {
+    let (streams, data) = (&source.excerpt.streams, &source.excerpt.data);
+    let (mut fields, mut is_written, mut owners) = (Vec::new(), Vec::new(), HashMap::new());
+    for branch in &source.branches {
+        let (name, stream) = (&branch.field.name, &streams[branch.stream]);
+        let owner = *owners.entry(name).or_insert(stream);
+        let is_first = owner.number == stream.number;
+        if is_first {
+            fields.push(branch.field.clone());
+        } else if !(data.sync_names(owner.number)?.contains(name)
+            && data.sync_names(stream.number)?.contains(name))
+        {
+            let (first, second) = (&owner.name, &stream.name);
+            return Err(ErrorKind::Unsupported.because(format!(
+                "a Parquet file is one table, and the streams {first} and {second} both have the branch {name}; \
+                 choose one with `--stream {first}` or `--drop {second}/{name}`"
+            )));
+        }
+        is_written.push(is_first);
+    }
+    Ok((fields, is_written))
+}
+
+fn properties(leaves: &SchemaDescriptor, compression: Compression) -> WriterProperties {
+    let codec = match compression {
+        Compression::Zstd => basic::Compression::ZSTD(ZstdLevel::try_new(1).expect("a level")),
+        Compression::Deflate => basic::Compression::GZIP(GzipLevel::try_new(1).expect("a level")),
+        Compression::None => basic::Compression::UNCOMPRESSED,
+    };
+    // An index of pages is held until the end, so it would grow with the file.
+    let mut properties = WriterProperties::builder()
+        .set_compression(codec)
+        .set_data_page_row_count_limit(usize::MAX)
+        .set_write_batch_size(16 << 10)
+        .set_statistics_enabled(EnabledStatistics::Chunk)
+        .set_offset_index_disabled(true);
+    for leaf in leaves.columns() {
+        let path = || leaf.path().clone();
+        if matches!(leaf.physical_type(), Physical::FLOAT | Physical::DOUBLE) {
+            properties = properties
+                .set_column_dictionary_enabled(path(), false)
+                .set_column_encoding(path(), basic::Encoding::BYTE_STREAM_SPLIT);
+        }
+        // No reader skips rows by the range of a list's items.
+        if leaf.max_rep_level() > 0 {
+            properties = properties.set_column_statistics_enabled(path(), EnabledStatistics::None);
+        }
+    }
+    properties.build()
+}
+
+struct Table {
+    fields: Vec<Field>,
+    is_written: Vec<bool>,
+    columns: usize,
+    factory: ArrowRowGroupWriterFactory,
+    /// Names the inputs.
+    place: String,
+}
+
+impl Encoding for Table {
+    type Part = ArrowLeafColumn;
+    type Encoded = ArrowColumnChunk;
+
+    fn columns(&self) -> usize {
+        self.columns
+    }
+
+    fn split(&self, arrays: Vec<Array>) -> Result<Vec<ArrowLeafColumn>> {
+        let written = arrays.into_iter().zip(&self.is_written).filter_map(|(array, is)| is.then_some(array));
+        let batch = arrow::batch(&self.fields, written.collect()).at(|| &self.place)?;
+        let mut leaves = Vec::new();
+        for (field, array) in batch.schema_ref().fields().iter().zip(batch.columns()) {
+            leaves.extend(
+                compute_leaves(field, array).map_err(failure).at(|| format!("branch {}", field.name()))?,
+            );
+        }
+        Ok(leaves)
+    }
+
+    fn encoders(&self, number: usize) -> Result<Vec<Encoder<Self>>> {
+        let writers = self.factory.create_column_writers(number).map_err(failure)?;
+        let encoders = writers.into_iter().map(|mut writer| -> Encoder<Self> {
+            Box::new(move |parts| {
+                parts
+                    .into_iter()
+                    .try_for_each(|part| writer.write(&part))
+                    .and_then(|()| writer.close())
+                    .map_err(failure)
+            })
+        });
+        Ok(encoders.collect())
+    }
+}
+
+fn failure(error: ParquetError) -> Error {
+    match error {
+        ParquetError::External(cause) => match cause.downcast::<io::Error>() {
+            Ok(system) => (*system).into(),
+            Err(cause) => ErrorKind::Unsupported.because(cause),
+        },
+        _ => ErrorKind::Unsupported.because(error),
+    }
+}
