@@ -1,6 +1,8 @@
 //! Makes events of check objects, and prints them.
 
-use roo_modules::{Event, Module, Parameters, Result, Source, Verdict, register_module, register_source};
+use roo_modules::{
+    Event, Module, Parallel, ParallelSource, Parameters, Result, Verdict, register_module, register_source,
+};
 use roo_scribes_test::{ChkClass, ChkId};
 
 struct RooFakeInput {
@@ -8,7 +10,7 @@ struct RooFakeInput {
 }
 register_source!(RooFakeInput, "Makes events that hold only an ID; each ten numbers are one run");
 
-impl Source for RooFakeInput {
+impl ParallelSource for RooFakeInput {
     fn new(parameters: &mut Parameters) -> Self {
         Self { numbers: parameters.get("numbers", vec![1, 2, 13], "The numbers of the events") }
     }
@@ -17,7 +19,7 @@ impl Source for RooFakeInput {
         Ok(self.numbers.len() as u64)
     }
 
-    fn read(&mut self, event: &mut Event) -> Result<()> {
+    fn read(&self, event: &mut Event) -> Result<()> {
         let number = self.numbers[event.index() as usize];
         let id = ChkId { run: number / 10 + 1, event: number };
         event.set_run(Some(id.run.into()));
@@ -35,7 +37,7 @@ struct RooFakeScribeChk {
 }
 register_module!(RooFakeScribeChk, "Makes check objects, numbered from 100 times the event's number");
 
-impl Module for RooFakeScribeChk {
+impl Parallel for RooFakeScribeChk {
     fn new(parameters: &mut Parameters) -> Self {
         Self {
             single: parameters.get("single", "single".into(), "The key of the single object, or {} for none"),
@@ -47,7 +49,7 @@ impl Module for RooFakeScribeChk {
         }
     }
 
-    fn event(&mut self, event: &mut Event) -> Result<Verdict> {
+    fn event(&self, event: &mut Event) -> Result<Verdict> {
         let base = event.get::<ChkId>("id")?.event as usize * 100;
         let target = event.pointers(&self.target)?;
         if !self.single.is_empty() {

@@ -16,3 +16,4 @@
 mod fakes;
 mod loaders;
 mod probes;
+mod totals;

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use roo_modules::{
-    Context, Directory, Entries, Event, Module, Parameters, Result, Run, Selector, Setup, Verdict, ensure,
-    register_module,
+    Context, Directory, Entries, Event, Module, Parallel, Parameters, Result, Run, Selector, Setup, Verdict,
+    ensure, register_module,
 };
 use roo_scribes::store::Stream;
 use roo_scribes_test::ChkId;
@@ -15,12 +15,12 @@ struct RooChkFilter {
 }
 register_module!(RooChkFilter, "Passes events by their number");
 
-impl Module for RooChkFilter {
+impl Parallel for RooChkFilter {
     fn new(parameters: &mut Parameters) -> Self {
         Self { every: parameters.get("every", 2, "The numbers that pass are multiples of this") }
     }
 
-    fn event(&mut self, event: &mut Event) -> Result<Verdict> {
+    fn event(&self, event: &mut Event) -> Result<Verdict> {
         Ok(Verdict::pass_if(event.get::<ChkId>("id")?.event.is_multiple_of(self.every)))
     }
 }
@@ -76,12 +76,12 @@ struct RooChkDelay {
 }
 register_module!(RooChkDelay, "Waits for a time that differs from event to event");
 
-impl Module for RooChkDelay {
+impl Parallel for RooChkDelay {
     fn new(parameters: &mut Parameters) -> Self {
         Self { microseconds: parameters.get("microseconds", 1000, "The longest wait") }
     }
 
-    fn event(&mut self, event: &mut Event) -> Result<Verdict> {
+    fn event(&self, event: &mut Event) -> Result<Verdict> {
         std::thread::sleep(Duration::from_micros(self.microseconds * (event.index() * 5 % 8) / 7));
         Ok(Verdict::Pass)
     }
@@ -111,6 +111,10 @@ impl Module for RooChkRunCount {
         let [made, kept] = ["made", "kept"].map(|name| run.get::<u64>(name));
         println!("run {}: made {:?}, kept {:?}", run.number(), made?, kept?);
         Ok(())
+    }
+
+    fn is_shardable(&self) -> bool {
+        true
     }
 }
 

@@ -167,7 +167,8 @@ impl Job {
         Ok(&mut entry.output)
     }
 
-    /// Sets how many threads work, this one included. Modules run on this one; the others encode and decode.
+    /// Sets how many threads work, this one included. If a module is serial, all modules run on this one, and the
+    /// others encode and decode.
     pub fn set_threads(&mut self, threads: usize) -> Result<()> {
         self.editable().map(|plan| plan.options.pool = Pool::new(threads))
     }
@@ -194,6 +195,16 @@ impl Job {
         self.editable().map(|plan| plan.seed = Some(seed))
     }
 
+    /// Leaves out the first `events` events.
+    pub fn set_skip(&mut self, events: u64) -> Result<()> {
+        self.editable().map(|plan| plan.skip = events)
+    }
+
+    /// Stores the results and records in `file`, with no events. Every other output file has them too.
+    pub fn set_results_file(&mut self, file: impl Into<PathBuf>) -> Result<()> {
+        self.editable().map(|plan| plan.results_file = Some(file.into()))
+    }
+
     /// A flag that, once set, fails the job before its next event. The output stays readable as `NAME.partial`.
     pub fn stop_flag(&self) -> Arc<AtomicBool> {
         self.plan.stop.clone()
@@ -202,6 +213,7 @@ impl Job {
     /// The files that the job writes, as set up so far and without the names of shards.
     pub fn output_paths(&self) -> Vec<PathBuf> {
         let mut paths: Vec<_> = self.plan.outputs().map(|(_, sink)| sink.path.clone()).collect();
+        paths.extend(self.plan.results_path().cloned());
         paths.sort();
         let mut seen = HashSet::new();
         paths.retain(|path| seen.insert(file_identity(path).unwrap_or(path.clone())));
@@ -232,13 +244,13 @@ impl Job {
 
     fn process(&mut self, events: Option<u64>) -> Result<()> {
         let engine = self.take_engine()?;
-        self.state = State::Running(Box::new(engine.process(&mut self.plan, events)?));
+        self.state = State::Running(Box::new(engine.process(events)?));
         Ok(())
     }
 
     /// Ends the job, and publishes its output.
     pub fn finish(mut self) -> Result<Summary> {
-        self.take_engine()?.finish(&mut self.plan)
+        self.take_engine()?.finish()
     }
 
     /// The job counts as failed until the engine is put back, which covers a panic too.

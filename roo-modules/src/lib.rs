@@ -33,6 +33,7 @@
 //! | `tcl`, the default | Job scripts and `main`. Building it needs libclang and make |
 //! | `bundled` | Builds HDF5 from source, in place of the system's. That needs CMake 3.26 |
 
+mod books;
 mod conditions;
 mod engine;
 mod four_vector;
@@ -61,9 +62,7 @@ pub use conditions::Conditions;
 pub use four_vector::FourVector;
 #[doc(hidden)]
 pub use inventory;
-pub use io::{
-    Directory, Entries, EventList, InputSetup, OutputSetup, SelectAll, SelectWhere, Selector, SuffixDirectory,
-};
+pub use io::{Directory, Entries, InputSetup, OutputSetup, Selector, SuffixDirectory};
 pub use job::Job;
 pub use loader::{Loader, ScribeLoader, Scribes};
 pub use module::{Module, Run, Setup, Source, Verdict};
@@ -77,5 +76,6 @@ pub use registry::Registration;
 pub use results::{Counter, Histogram, Histogram2d, Sum};
 pub use roo_arrays::Axis;
 pub use roo_scribes::{self as scribes, Event, Random, Target};
+pub use roo_store::{Duplicates, PairBy};
 pub use shard::Shard;
 pub use summary::{ModuleTime, Summary};

@@ -1,6 +1,6 @@
-//! Loaders: the modules that give the conversion manager its scribes.
+//! Loaders: the modules that give a job its scribes.
 
-use roo_scribes::{ConversionManager, Placement, Scribe, ScribeId};
+use roo_scribes::{Input, Placement, Scribe, ScribeId};
 
 use crate::{Parameters, Result, ensure};
 
@@ -15,13 +15,14 @@ pub trait Loader: 'static {
     where
         Self: Sized;
 
-    /// Adds the scribes.
+    /// Adds the scribes. Each thread makes its own loader, and calls this.
     fn add_scribes(&self, scribes: &mut Scribes) -> Result<()>;
 }
 
 /// Takes the scribes of one loader.
 pub struct Scribes<'a> {
-    pub(crate) manager: &'a mut ConversionManager,
+    pub(crate) input: &'a mut Input,
+    pub(crate) writing: &'a mut Vec<Box<dyn Scribe>>,
     pub(crate) input_streams: Vec<&'a str>,
     pub(crate) output_streams: Vec<&'a str>,
     pub(crate) reading: Vec<ScribeId>,
@@ -32,7 +33,7 @@ impl Scribes<'_> {
     #[doc(alias = "addScribeForInput")]
     pub fn add_for_input(&mut self, scribe: impl Scribe + 'static) -> Result<()> {
         check_stream("input stream", &self.input_streams, &scribe)?;
-        self.reading.push(self.manager.add_for_input(scribe));
+        self.reading.push(self.input.add(Box::new(scribe)));
         Ok(())
     }
 
@@ -40,7 +41,7 @@ impl Scribes<'_> {
     #[doc(alias = "addScribeForOutput")]
     pub fn add_for_output(&mut self, scribe: impl Scribe + 'static) -> Result<()> {
         check_stream("output stream", &self.output_streams, &scribe)?;
-        self.manager.add_for_output(scribe);
+        self.writing.push(Box::new(scribe));
         Ok(())
     }
 }
@@ -84,6 +85,11 @@ impl<S: Scribe + 'static> ScribeLoader<S> {
                     "version",
                     default.version,
                     "The version to write; auto is the newest",
+                ),
+                optional: parameters.get(
+                    "optional",
+                    default.optional,
+                    "Whether an input file may lack the branch",
                 ),
             },
             scribe,

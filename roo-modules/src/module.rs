@@ -1,9 +1,12 @@
 //! What users implement: modules, which work on events, and sources, which make them.
 
-use roo_store::Records;
+use std::sync::Arc;
+
+use roo_scribes::Options;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::books::{Books, Ledger};
 use crate::{Event, InputSetup, Parameters, Result};
 
 /// A *serial* step of a job: it sees every event, in order, and so holds the job's modules to one thread. Prefer
@@ -22,7 +25,7 @@ pub trait Module: 'static {
     /// Works on one event, and says whether the path goes on.
     fn event(&mut self, event: &mut Event) -> Result<Verdict>;
 
-    /// Runs before any file is opened.
+    /// Runs before the input is opened.
     fn begin_job(&mut self, setup: &mut Setup) -> Result<()> {
         Ok(())
     }
@@ -86,9 +89,14 @@ pub trait Source: 'static {
     }
 }
 
-/// What a module may change as the job begins.
+/// What a module may change and ask for as the job begins.
+///
+/// The totals are those of all inputs, each once: of runs with no selected event too, and in every shard.
 pub struct Setup<'a> {
     pub(crate) input: &'a mut InputSetup,
+    /// Made when it is first needed, since the input may still change.
+    pub(crate) ledger: &'a mut Option<Arc<Ledger>>,
+    pub(crate) options: &'a Options,
 }
 
 impl Setup<'_> {
@@ -96,12 +104,44 @@ impl Setup<'_> {
     pub fn input(&mut self) -> &mut InputSetup {
         self.input
     }
+
+    /// The run records called `name`, each after its run, in the order of the runs.
+    pub fn run_records<T: DeserializeOwned>(&mut self, name: &str) -> Result<Vec<(u64, T)>> {
+        Ok(self.ledger()?.records()?.get_all(name)?)
+    }
+
+    /// The result `name` of earlier jobs, or a histogram that lay beside a ROOT tree.
+    pub fn result(&mut self, name: &str) -> Result<roo_arrays::Histogram> {
+        Ok(self.ledger()?.records()?.result(name)?)
+    }
+
+    /// Every row of `branch` in a stream that is not about the events, such as `genEventSumw` in NanoAOD's `Runs`.
+    pub fn bookkeeping<T: DeserializeOwned + Send>(&mut self, stream: &str, branch: &str) -> Result<Vec<T>> {
+        self.ledger()?.bookkeeping(stream, branch)
+    }
+
+    /// Whether the totals also cover events that an earlier job left out, as with `events begin -nev 5`.
+    pub fn events_left_out(&mut self) -> Result<bool> {
+        Ok(self.ledger()?.records()?.events_left_out())
+    }
+
+    fn ledger(&mut self) -> Result<&Ledger> {
+        match &mut *self.ledger {
+            Some(ledger) => Ok(ledger),
+            unmade => {
+                Ok(unmade
+                    .insert(Ledger::new(self.input.find_files()?, self.input.reading(self.options)).into()))
+            }
+        }
+    }
 }
 
 /// A run and its records: those of the input files, and those that this job adds. All go to every output file.
 pub struct Run<'a> {
     pub(crate) number: u64,
-    pub(crate) records: &'a mut Records,
+    pub(crate) books: &'a mut Books,
+    /// In `begin_run`: the module, and the names of what it has put in this call.
+    pub(crate) beginning: Option<(&'a str, Vec<String>)>,
 }
 
 impl Run<'_> {
@@ -110,14 +150,22 @@ impl Run<'_> {
         self.number
     }
 
-    /// Adds a record about this run, such as its luminosity.
+    /// Adds a record about this run.
+    ///
+    /// One that is put in `begin_run`, such as a luminosity, is about the whole run. It counts once, though the run
+    /// may return and each shard may put it. One that is put in `end_run`, such as a count of events, is about the
+    /// events since `begin_run`, and each counts.
     pub fn put<T: Serialize + DeserializeOwned>(&mut self, name: &str, record: &T) -> Result<()> {
-        Ok(self.records.put(self.number, name, record)?)
+        let source = self.beginning.as_mut().map(|(module, names)| {
+            names.push(name.to_owned());
+            format!("{module} {}", names.iter().filter(|other| *other == name).count())
+        });
+        self.books.put(self.number, name, source.as_deref(), record)
     }
 
-    /// The records called `name` about this run, from the files opened so far. There are several if several jobs,
-    /// such as shards, each made one.
+    /// The records called `name` about this run: those of all inputs, and those of this job so far. There are several
+    /// if several jobs each made one.
     pub fn get<T: DeserializeOwned>(&self, name: &str) -> Result<Vec<T>> {
-        Ok(self.records.get(self.number, name)?)
+        self.books.get(self.number, name)
     }
 }

@@ -13,7 +13,7 @@ use crate::{Context, Error, Result, bail};
 #[derive(Default)]
 pub struct Parameters {
     /// What the user has set.
-    given: Vec<(String, String)>,
+    pub(crate) given: Vec<(String, String)>,
     pub(crate) declared: Vec<Declared>,
     failure: Option<Error>,
     pub(crate) results: Vec<(String, Rc<Tally>)>,
@@ -64,6 +64,11 @@ impl Parameters {
         let mut parameters = Self { given, ..Self::default() };
         let built = build(&mut parameters);
         parameters.failure.take().map_or(Ok((parameters, built)), Err)
+    }
+
+    /// For another thread's copy of the module that these values and conditions belong to.
+    pub(crate) fn for_copy(given: Vec<(String, String)>, shared_conditions: SharedConditions) -> Self {
+        Self { given, shared_conditions, ..Self::default() }
     }
 
     pub(crate) fn find(&self, name: &str) -> Result<&Declared> {

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicBool;
 
 use roo_scribes::Options;
 
+use crate::engine::Routes;
 use crate::paths::{Kind, List, Lists};
 use crate::registry::{Build, Role};
 use crate::{InputSetup, OutputSetup, Parameters, Result, Shard, anyhow, bail, ensure};
@@ -21,6 +22,11 @@ pub(crate) struct Plan {
     pub(crate) options: Options,
     pub(crate) shard: Option<Shard>,
     pub(crate) seed: Option<u64>,
+    /// The events to leave out at the start.
+    pub(crate) skip: u64,
+    /// A file for the results alone, and the one that takes them if nothing else would.
+    pub(crate) results_file: Option<PathBuf>,
+    pub(crate) spare_results_file: Option<PathBuf>,
     /// The text of the scripts, and their files.
     pub(crate) script: String,
     pub(crate) scripts: Vec<PathBuf>,
@@ -105,6 +111,19 @@ impl Plan {
             _ => Ok(item.to_string()),
         };
         items.iter().map(check).collect()
+    }
+
+    /// The file that is written for the results alone.
+    pub(crate) fn results_path(&self) -> Option<&PathBuf> {
+        let has_results = |routes: Routes| {
+            routes
+                .all_modules(self)
+                .into_iter()
+                .any(|module| !self.modules[module].parameters.results.is_empty())
+        };
+        let would_be_lost =
+            || self.outputs().all(|(_, sink)| sink.is_list) && Routes::new(self).is_ok_and(has_results);
+        self.results_file.as_ref().or(self.spare_results_file.as_ref().filter(|_| would_be_lost()))
     }
 
     /// The streams and event lists that are switched on, each after the number of its module.

@@ -1,17 +1,18 @@
 //! The `main` of a job program.
 
+use std::ffi::OsString;
 use std::io::{ErrorKind, IsTerminal, Read, Write};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use crate::engine::{Routes, other_inputs};
+use crate::engine::{Routes, check_shardable, other_inputs};
 use crate::tcl::{Flow, PANICKED, Shell, describe};
-use crate::{Job, Result, Shard, anyhow, ensure, terminal, text};
+use crate::{Duplicates, Job, PairBy, Result, Shard, anyhow, ensure, terminal, text};
 
 /// Runs a roo job. Without a script it takes commands from a prompt, or from standard input; `help` lists them.
 #[derive(Parser)]
@@ -30,6 +31,12 @@ struct Arguments {
     /// The seed of the modules' random numbers [default: a fresh one]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    /// How to pair input streams whose events were not born together
+    #[arg(long, value_name = "sync|position")]
+    pair: Option<PairBy>,
+    /// What becomes of events that the input holds more than once [default: refuse]
+    #[arg(long, value_name = "refuse|drop|keep")]
+    duplicates: Option<Duplicates>,
     /// Replace existing output files
     #[arg(long)]
     force: bool,
@@ -70,7 +77,12 @@ fn run(arguments: Arguments) -> Result<()> {
     job.set_shard(arguments.shard)?;
     arguments.seed.map_or(Ok(()), |seed| job.set_seed(seed))?;
     job.set_replace(arguments.force)?;
+    job.plan.input.pair = arguments.pair;
+    job.plan.input.duplicates = arguments.duplicates.unwrap_or_default();
     job.plan.progress = true;
+    let script = arguments.script.as_deref().and_then(Path::file_stem).unwrap_or("job".as_ref());
+    job.plan.spare_results_file =
+        Some([script, "-results.h5".as_ref()].into_iter().collect::<OsString>().into());
     let stop = job.stop_flag();
     let shell = Shell::new(job)?;
     shell.set_arguments(arguments.script.as_deref().unwrap_or("stdin".as_ref()), &arguments.arguments)?;
@@ -131,9 +143,12 @@ fn listing(job: &Job, commands: &[Vec<String>]) -> Result<serde_json::Value> {
         json!({"path": path, "kind": if is_list { "list" } else { "streams" }, "shards": Vec::from_iter(shards)})
     };
     let outputs: Vec<_> = job.output_paths().into_iter().map(describe).collect();
-    let collections = job.plan.input.find_collections()?;
+    let files = job.plan.input.find_files()?;
     let routes = Routes::new(&job.plan)?;
-    let inputs = collections.iter().flat_map(|(_, files)| files).map(PathBuf::as_path);
+    if job.plan.shard.is_some() {
+        check_shardable(&job.plan, &routes)?;
+    }
+    let inputs = files.paths(0..usize::MAX).into_iter().map(PathBuf::as_path);
     let inputs = inputs.chain(other_inputs(&job.plan, &routes));
     let inputs: Vec<_> = inputs.map(|file| file.to_string_lossy()).collect();
     Ok(json!({"outputs": outputs, "inputs": inputs, "commands": commands}))

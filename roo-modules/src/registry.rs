@@ -111,6 +111,8 @@ pub(crate) enum Role {
     CreateManager,
     Update,
     Output(Compression),
+    /// In the plan: the engine has the module.
+    AtWork,
 }
 
 type AddScribes = Box<dyn Fn(&mut Scribes) -> Result<()>>;

@@ -9,8 +9,8 @@ use crate::{Context, Error, Result};
 /// Shard `I` of `N`, counted from 1. It takes the `I`-th of `N` contiguous, balanced ranges of the job's events.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shard {
-    number: u64,
-    count: u64,
+    pub(crate) number: u64,
+    pub(crate) count: u64,
 }
 
 impl Shard {

@@ -36,6 +36,7 @@
 //! # Ok::<(), roo_scribes::Error>(())
 //! ```
 //!
+//! A job on several threads gives each an [`Input`] and a [`Splitter`] per stream, and has one [`OutputFiles`].
 //! The [`store`] module reads and writes the same files with no class linked.
 
 mod event;
@@ -48,15 +49,12 @@ mod warnings;
 
 pub use event::{Event, ModuleKey, Random, Seed, Target};
 pub use hdf5_back::{Compression, Error, ErrorKind, Options, Pool, Result};
-pub use input::ScribeId;
+pub use input::{Input, ScribeId, SharedBranches};
 pub use manager::ConversionManager;
-pub use output::{FileReport, StreamId, StreamReport};
+pub use output::{Batch, FileReport, OutputFiles, Splitter, StreamId, StreamReport, file_identity};
 pub use roo_store::{self as store, EventFile};
 pub use scribes::{
-    BranchInput, BranchOutput, ClonesScribe, ClonesVectorScribe, CompositeScribe, DefScribe, ListScribe,
-    ListView, Placement, Scribe, SyncScribe, View, ViewScribe,
+    BranchBatch, BranchInput, BranchOutput, ClonesScribe, ClonesVectorScribe, CompositeScribe, DefScribe,
+    ListScribe, ListView, OpenKeys, Placement, Scribe, SyncScribe, View, ViewScribe,
 };
 pub use warnings::Warnings;
-// For `roo-modules`.
-#[doc(hidden)]
-pub use output::file_identity;

@@ -1,41 +1,84 @@
-//! The conversion manager, which runs the scribes of a job on its streams.
+//! The conversion manager, which runs scribes on streams, one event at a time and on one thread.
 
+use std::ops::Range;
 use std::path::Path;
 
-use crate::input::Input;
-use crate::output::Output;
-use crate::{ErrorKind, Event, EventFile, FileReport, Options, Result, Scribe, ScribeId, StreamId};
-use roo_store::{Records, Stream};
+use hdf5_back::SealedFile;
+use roo_store::{Birth, IdentityReader, Positions, Records, RunReader, Stream};
+use roo_utils::EventStamp;
 
-/// Holds the scribes and the streams of a job. The [crate's page](crate) has an example.
+use crate::{
+    Batch, Error, ErrorKind, Event, EventFile, FileReport, Input, Options, OutputFiles, Result, Scribe,
+    ScribeId, Splitter, StreamId, Warnings,
+};
+
+/// Entries whose identities are read together.
+const IDENTITIES: u64 = 1024;
+
+/// Holds scribes and their streams, for a program that has its own event loop. The [crate's page](crate) has an
+/// example.
 ///
 /// Add the scribes first, then open the streams. Output files get their names in [`close`](Self::close); dropping
-/// the manager abandons them.
+/// the manager abandons them. While an input is open, what is written has the identity of that input's entry.
 #[doc(alias = "RooConversionManager")]
 #[derive(Default)]
 pub struct ConversionManager {
-    input_scribes: Vec<Box<dyn Scribe>>,
+    input: Input,
+    leading: Option<Leading>,
     output_scribes: Vec<Box<dyn Scribe>>,
-    input: Option<Input>,
-    output: Output,
+    outlets: Vec<Outlet>,
+    files: OutputFiles,
+    newborn: Option<Newborn>,
+    /// Half an event would leave the branches out of step, so after a failure or a panic nothing more is written.
+    failure: Option<Error>,
+    writing: Option<StreamId>,
     records: Records,
+    warnings: Warnings,
+}
+
+/// The leading input stream, with what was last read of its runs and identities.
+struct Leading {
+    entry: Option<u64>,
+    runs: RunReader,
+    run: (Range<u64>, Option<u64>),
+    /// That of the last seek, which the next conversion reports.
+    failure: Option<Error>,
+    identities: IdentityReader,
+    known: Option<(Range<u64>, Birth, Positions)>,
+}
+
+struct Outlet {
+    splitter: Splitter,
+    batch: Batch,
+    /// The index of the last event born here that it took.
+    newest: Option<u64>,
+}
+
+/// The latest of the events that come from no input.
+struct Newborn {
+    birth: Birth,
+    index: u64,
+    stamp: EventStamp,
 }
 
 impl ConversionManager {
     /// Adds a scribe that reads. Input streams that are open are closed, and must be opened again.
     pub fn add_for_input(&mut self, scribe: impl Scribe + 'static) -> ScribeId {
         self.close_input();
-        self.input_scribes.push(Box::new(scribe));
-        ScribeId(self.input_scribes.len() - 1)
+        self.input.add(Box::new(scribe))
     }
 
     /// Adds a scribe that writes. If its stream is open already, the output fails.
     pub fn add_for_output(&mut self, scribe: impl Scribe + 'static) {
-        self.output.refuse_if_late(&scribe);
+        if let Some(open) = self.outlets.iter().find(|outlet| outlet.splitter.takes(&scribe)) {
+            let branch = &scribe.placement().branch;
+            let cause = format!("the scribe of branch {branch} was added after the stream was opened");
+            self.failure.get_or_insert(ErrorKind::Invalid.because(cause).at(open.splitter.place()));
+        }
         self.output_scribes.push(Box::new(scribe));
     }
 
-    /// The history and the run records that the output files will get.
+    /// The history, run records and results that the output files will get.
     pub fn records(&mut self) -> &mut Records {
         &mut self.records
     }
@@ -43,43 +86,46 @@ impl ConversionManager {
     /// Starts the output stream `name` in the file `path`, with a branch for each of its scribes. Streams share a
     /// file if their paths lead to the same one, however they are spelled.
     pub fn open_output(&mut self, name: &str, path: impl AsRef<Path>, options: &Options) -> Result<StreamId> {
-        self.output.open(name, path.as_ref(), options, &self.output_scribes)
+        let splitter = Splitter::new(name, path.as_ref(), &self.output_scribes)?.alone();
+        let stream = self.files.open_stream(&splitter, options)?;
+        self.outlets.push(Outlet { splitter, batch: Batch::default(), newest: None });
+        Ok(stream)
     }
 
-    /// Takes in the run records of an input file and, if there is any output, its history.
+    /// Takes in the totals of an input file and, if there is any output, its history.
     pub fn inherit_records(&mut self, file: &EventFile) -> Result<()> {
-        if self.output.is_empty() { self.records.add_totals(file) } else { self.records.add(file) }
+        if self.outlets.is_empty() { self.records.add_totals(file) } else { self.records.add(file) }
     }
 
     /// Reads from `streams` from now on. The entries of the first are the events, and the others are paired with it.
     /// A missing branch, or a class that is not linked or was edited, is refused here.
     pub fn open_input(&mut self, streams: Vec<Stream>) -> Result<()> {
         self.close_input();
-        self.input = Some(Input::open(streams, &self.input_scribes)?);
+        let leading = streams.first().map(Leading::open).transpose()?;
+        self.input.open(&streams).inspect_err(|_| self.input.close())?;
+        self.leading = leading;
         Ok(())
     }
 
     /// Lets go of the input streams.
     pub fn close_input(&mut self) {
-        self.input = None;
+        self.leading = None;
+        self.input.close();
     }
 
     /// Moves the input to `entry`, and gives `event` its run. No scribe is requested yet.
     #[inline(always)]
     pub fn seek(&mut self, entry: u64, event: &mut Event) {
-        self.input.iter_mut().for_each(|input| input.seek(entry, event));
+        if let Some(leading) = &mut self.leading {
+            self.input.seek(entry);
+            event.set_run(leading.seek(entry));
+        }
     }
 
     /// Has the next [`convert_to_transient`](Self::convert_to_transient) run `scribe`, unless it ran in this event.
     #[inline]
     pub fn request(&mut self, scribe: ScribeId) {
-        self.request_all(&[scribe]);
-    }
-
-    /// Calls [`request`](Self::request) for each of `scribes`.
-    #[inline]
-    pub fn request_all(&mut self, scribes: &[ScribeId]) {
-        self.input.iter_mut().for_each(|input| input.request(scribes));
+        self.input.request(&[scribe]);
     }
 
     /// Loads what was requested. Stream by stream, all its scribes make their objects, and then all set their pointers.
@@ -91,38 +137,103 @@ impl ConversionManager {
     }
 
     /// Requests `scribes` and converts, in one quicker step.
-    #[inline(always)]
+    #[inline]
     pub fn load(&mut self, scribes: &[ScribeId], event: &mut Event) -> Result<()> {
-        match &mut self.input {
-            Some(input) => input.convert(scribes, event),
-            None if self.input_scribes.is_empty() => Ok(()),
-            None => Err(ErrorKind::Invalid.because("no input stream is open")),
-        }
+        self.input.load(scribes, event)?;
+        self.leading.as_mut().and_then(|leading| leading.failure.take()).map_or(Ok(()), Err)
     }
 
     /// Empties `event`, and loads `entry` with every input scribe.
     pub fn read_event(&mut self, entry: u64, event: &mut Event) -> Result<()> {
         event.begin(entry);
         self.seek(entry, event);
-        (0..self.input_scribes.len()).for_each(|scribe| self.request(ScribeId(scribe)));
+        self.input.scribes().for_each(|scribe| self.request(scribe));
         self.convert_to_transient(event)
     }
 
     /// Adds `event` to `stream`. All its scribes make their objects, then all set their references, and then all
     /// store. A collection that the event lacks is stored as absent. After a failure no stream takes more.
-    #[inline(always)]
     pub fn convert_to_persistent(&mut self, stream: StreamId, event: &Event) -> Result<()> {
-        self.output.write(stream, event)
+        self.check()?;
+        self.writing = Some(stream);
+        self.failure = self.write(stream, event).err();
+        self.writing = None;
+        self.check()
+    }
+
+    fn write(&mut self, stream: StreamId, event: &Event) -> Result<()> {
+        let outlet = &mut self.outlets[stream.0];
+        let (birth, index) = match &mut self.leading {
+            Some(leading @ Leading { entry: Some(_), .. }) => leading.identity()?,
+            _ => {
+                let first = || Newborn { birth: Birth::here(), index: 0, stamp: event.stamp() };
+                let newborn = self.newborn.get_or_insert_with(first);
+                newborn.index +=
+                    u64::from(newborn.stamp != event.stamp() || outlet.newest == Some(newborn.index));
+                newborn.stamp = event.stamp();
+                outlet.newest = Some(newborn.index);
+                (&newborn.birth, newborn.index)
+            }
+        };
+        outlet.splitter.add(event, birth, index)?;
+        if outlet.splitter.is_full() { self.flush(stream) } else { Ok(()) }
+    }
+
+    fn flush(&mut self, stream: StreamId) -> Result<()> {
+        let Outlet { splitter, batch, .. } = &mut self.outlets[stream.0];
+        splitter.take(batch)?;
+        self.files.append(stream, batch, &mut self.warnings)
+    }
+
+    fn check(&self) -> Result<()> {
+        if let Some(stream) = self.writing {
+            let place = self.outlets[stream.0].splitter.place();
+            return Err(ErrorKind::Invalid.because("a panic left an event half written").at(place));
+        }
+        self.failure.clone().map_or(Ok(()), Err)
     }
 
     /// Completes all output files, and only then gives them their names.
     pub fn close(self) -> Result<Vec<FileReport>> {
         let (files, reports): (Vec<_>, _) = self.seal()?.into_iter().unzip();
-        hdf5_back::SealedFile::publish_all(files).map(|()| reports)
+        SealedFile::publish_all(files).map(|()| reports)
     }
 
     /// Completes all output files under their unfinished names.
-    pub fn seal(self) -> Result<Vec<(hdf5_back::SealedFile, FileReport)>> {
-        self.output.seal(&self.records)
+    pub fn seal(mut self) -> Result<Vec<(SealedFile, FileReport)>> {
+        self.check()?;
+        (0..self.outlets.len()).try_for_each(|stream| self.flush(StreamId(stream)))?;
+        self.files.seal(&self.records, &mut self.warnings)
+    }
+}
+
+impl Leading {
+    fn open(stream: &Stream) -> Result<Self> {
+        let (runs, identities) = (stream.run_reader()?, stream.identity_reader()?);
+        Ok(Self { entry: None, runs, run: (0..0, None), failure: None, identities, known: None })
+    }
+
+    /// Returns the run.
+    #[inline]
+    fn seek(&mut self, entry: u64) -> Option<u64> {
+        self.entry = Some(entry);
+        self.failure = None;
+        if !self.run.0.contains(&entry) {
+            self.run = self.runs.at(entry).map_err(|error| self.failure = Some(error)).unwrap_or_default();
+        }
+        self.run.1
+    }
+
+    fn identity(&mut self) -> Result<(&Birth, u64)> {
+        let entry = self.entry.unwrap_or_default();
+        let (entries, birth, indices) =
+            match self.known.take().filter(|(entries, ..)| entries.contains(&entry)) {
+                Some(known) => self.known.insert(known),
+                None => {
+                    let (birth, indices) = self.identities.read(entry..entry.saturating_add(IDENTITIES))?;
+                    self.known.insert((entry..entry + indices.len() as u64, birth, indices))
+                }
+            };
+        Ok((birth, indices.get((entry - entries.start) as usize).expect("every event has an index")))
     }
 }

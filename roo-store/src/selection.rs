@@ -61,6 +61,19 @@ impl DataSet {
         &self,
         query: &Query,
         entries: Option<Range<u64>>,
+        wanted: Vec<Wanted>,
+        size: BlockSize,
+    ) -> Result<Selected> {
+        self.compute_streams(query, entries, &[], wanted, size)
+    }
+
+    /// Like [`compute`](Self::compute), but blocks also have the entries of `streams`, as from
+    /// [`plan_streams`](Self::plan_streams).
+    pub fn compute_streams(
+        &self,
+        query: &Query,
+        entries: Option<Range<u64>>,
+        streams: &[usize],
         mut wanted: Vec<Wanted>,
         size: BlockSize,
     ) -> Result<Selected> {
@@ -80,7 +93,13 @@ impl DataSet {
             );
         }
         let positions = entries.unwrap_or(self.positions());
-        Ok(Selected { plan: self.plan(wanted, size)?, positions, program, first_input, follows_references })
+        Ok(Selected {
+            plan: self.plan_streams(streams, wanted, size)?,
+            positions,
+            program,
+            first_input,
+            follows_references,
+        })
     }
 
     /// The columns that an expression may name. A sync branch is offered for the leading stream only.

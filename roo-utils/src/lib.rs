@@ -66,7 +66,7 @@ pub use inventory;
 pub use origin::{Origin, OriginId, Production};
 pub use persistent::{ClassId, Persistent};
 pub use pointer::{Pointers, Ptr, RooRef};
-pub use registry::Registry;
+pub use registry::{Registry, TargetKind};
 pub use roo_arrays::{Error, ErrorKind, Result};
 /// ```
 /// use roo_utils::{Class, Persistent, Ptr};

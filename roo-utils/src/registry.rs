@@ -10,9 +10,6 @@ use crate::{Error, ErrorKind, EventStamp, Origin, OriginId, Pointers, Ptr, Resul
 /// A branch lists the collections it refers to, its *targets*, and a [`RooRef`] names one by its number. No lookup
 /// needs the target itself, so the order of loading does not matter, nor whether the target is loaded at all.
 ///
-/// Numbers are given out as targets are first seen. So that they do not depend on how a job's events were shared among
-/// threads, each block of events starts with a new registry.
-///
 /// No method fails. The first fault is kept, and fails the event once the class returns.
 #[doc(alias = "RooEvtObjLocReg")]
 pub struct Registry {
@@ -31,6 +28,31 @@ pub struct Registry {
 struct Use {
     ty: TypeId,
     pointers: Pointers<()>,
+    /// One past the largest index since the last [`Registry::take_reaches`].
+    reach: u32,
+    /// How many targets had an origin before this one did.
+    rank: usize,
+}
+
+impl Use {
+    fn new(ty: TypeId) -> Self {
+        Self { ty, pointers: Pointers::NONE, reach: 0, rank: 0 }
+    }
+
+    #[inline(always)]
+    fn refer(&mut self, number: usize, index: i32) -> RooRef {
+        self.reach = self.reach.max(index.wrapping_add(1) as u32);
+        RooRef { collection: number as u8, index }
+    }
+}
+
+/// What is needed to give the targets of several registries common numbers.
+#[derive(Clone, Copy, Debug)]
+pub struct TargetKind {
+    /// The type of its objects.
+    pub ty: TypeId,
+    /// How many targets had a reference that is not null before this one did.
+    pub rank: usize,
 }
 
 impl Registry {
@@ -46,9 +68,9 @@ impl Registry {
     fn look_up<T: 'static>(&mut self, origin: u64, event: u64, index: u32) -> RooRef {
         // Null takes the first target of its type, which keeps the column of target numbers constant.
         let pointer = Ptr::<T>::new(origin, event, index);
-        match self.uses.iter().enumerate().find(|(_, used)| used.ty == TypeId::of::<T>()) {
+        match self.uses.iter_mut().enumerate().find(|(_, used)| used.ty == TypeId::of::<T>()) {
             Some((number, used)) if used.pointers.admits(pointer, self.event) => {
-                RooRef { collection: number as u8, index: index as i32 | -i32::from(pointer.is_null()) }
+                used.refer(number, index as i32 | -i32::from(pointer.is_null()))
             }
             _ => self.look_further::<T>(origin, event, index),
         }
@@ -63,7 +85,7 @@ impl Registry {
                 let pointers = Pointers::new(OriginId(origin), self.event);
                 if pointers.admits(pointer, self.event) {
                     used.pointers = pointers;
-                    return RooRef { collection: number as u8, index: index as i32 };
+                    return used.refer(number, index as i32);
                 }
             }
         }
@@ -89,15 +111,19 @@ impl Registry {
         let number = same
             .or_else(|| of_type().find(|(_, (old, used))| is_free(old, used)))
             .map_or(self.uses.len(), |(number, _)| number);
-        let collection = u8::try_from(number)
-            .map_err(|_| ErrorKind::Unsupported.because("a branch refers to at most 256 collections"))?;
-        self.targets.resize(self.targets.len().max(number + 1), None);
-        self.uses.resize(self.targets.len(), Use { ty, pointers: Pointers::NONE });
-        if let Some(origin) = origin {
-            (self.targets[number], self.uses[number].pointers) =
-                (Some(origin), Pointers::new(origin, self.event));
+        if number > usize::from(u8::MAX) {
+            return Err(ErrorKind::Unsupported.because("a branch refers to at most 256 collections"));
         }
-        Ok(RooRef { collection, index })
+        self.targets.resize(self.targets.len().max(number + 1), None);
+        self.uses.resize(self.targets.len(), Use::new(ty));
+        if let Some(origin) = origin {
+            if self.targets[number].is_none() {
+                self.uses[number].rank = self.targets.iter().flatten().count();
+            }
+            self.targets[number] = Some(origin);
+            self.uses[number].pointers = Pointers::new(origin, self.event);
+        }
+        Ok(self.uses[number].refer(number, index))
     }
 
     /// The transient form of `reference`.
@@ -160,10 +186,30 @@ impl Registry {
         &self.targets
     }
 
+    /// The kind of each of the [`targets`](Self::targets).
+    pub fn target_kinds(&self) -> Vec<TargetKind> {
+        self.uses.iter().map(|used| TargetKind { ty: used.ty, rank: used.rank }).collect()
+    }
+
+    /// Calls `check` for each target that was referred to since the last call, with the type of its objects, and how
+    /// many it must have.
+    #[inline]
+    pub fn take_reaches(
+        &mut self,
+        mut check: impl FnMut(TypeId, OriginId, usize) -> Result<()>,
+    ) -> Result<()> {
+        for (used, target) in self.uses.iter_mut().zip(&self.targets) {
+            if let (reach @ 1.., Some(target)) = (std::mem::take(&mut used.reach), target) {
+                check(used.ty, *target, reach as usize)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Sets the targets of the references about to be read.
     pub fn set_targets(&mut self, targets: &[Option<Origin>]) {
         self.targets = targets.iter().map(|target| target.as_ref().map(Origin::id)).collect();
-        self.uses = vec![Use { ty: TypeId::of::<Self>(), pointers: Pointers::NONE }; targets.len()];
+        self.uses = vec![Use::new(TypeId::of::<Self>()); targets.len()];
     }
 
     /// The places in `list` of the objects given to [`register_this`](Self::register_this), in that order.

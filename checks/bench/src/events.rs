@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
-use roo_modules::{Event, Job, Module, Parameters, Source, Verdict};
+use roo_modules::{Duplicates, Event, Job, Module, Parameters, Source, Verdict};
 use zpeak::model::{Cluster, Track};
 
 use crate::flat::FlatEvent;
@@ -87,6 +87,8 @@ fn skim(mut job: Job, from: &Path, to: &Path) -> Result<u64> {
 
 pub fn read_from(job: &mut Job, file: &Path, streams: &[&str]) -> Result<()> {
     job.input()?.add_collection(file);
+    // Some samples are copies of one file.
+    job.input()?.set_duplicates(Duplicates::Keep);
     streams.iter().try_for_each(|stream| job.input()?.add_stream(stream, ""))
 }
 

@@ -137,7 +137,7 @@ fn set_up_that_cannot_work_is_refused() {
         ]],
     );
     check(
-        "input_from a AOD; path create P RooCreateCM RooScribeChkLoad; events begin",
+        "close [open a-aod.h5 w]; input_from a AOD; path create P RooCreateCM RooScribeChkLoad; events begin",
         expect!["job.tcl:1: module RooScribeChkLoad: it reads, so it needs a RooEventUpdate after it"],
     );
     check(

@@ -43,7 +43,7 @@ fn wrong_collection_is_named_with_what_exists_before_any_event() {
     );
     folder.fails(
         &reading("collection add run1 ./run1"),
-        expect!["the collections run1 and ./run1 are the same file, whose events would count twice"],
+        expect!["run1-tag.h5 and ./run1-tag.h5 hold the same events of stream Tag, which would count twice; `--duplicates drop` takes each event once"],
     );
     folder.fails(
         &reading("collection read runs.txt"),
@@ -103,10 +103,10 @@ fn select_where_judges_stored_columns_of_any_stream() {
         "collection add run*; select where {id.event > 99}; select all",
         expect!["1:1, 1:2, 1:3, 2:14, 2:15"],
     );
-    folder.fails(&reading("collection add run1; select where {id.evnt > 1}"), expect![[r#"run1-tag.h5, stream Tag, character 3 of the expression, at `.evnt > 1`: no field "evnt"; did you mean "event"? (known: run, event)"#]]);
+    folder.fails(&reading("collection add run1; select where {id.evnt > 1}"), expect![[r#"run1-tag.h5, stream Tag, character 3 of the condition, at `.evnt > 1`: no field "evnt"; did you mean "event"?"#]]);
     folder.fails(
         &reading("collection add run1; select where {id.event = 1}"),
-        expect!["job.tcl:1: character 10 of the expression, at `= 1`: a single = means nothing; write =="],
+        expect!["job.tcl:1: character 10 of the condition, at `= 1`: a single = means nothing; write =="],
     );
 }
 
@@ -138,11 +138,16 @@ fn event_list_written_by_one_job_selects_in_another() {
         expect![[r#"
             events: 5
             path Even 2 passed
+            step all events 5
+            step RooChkFilter 2
             file even.txt
             stream List 2 written
         "#]],
     );
-    assert_eq!(fs::read_to_string(folder.path("even.txt")).unwrap(), "# run event\n1 2\n2 14\n");
+    let [first, second] = ["run1-tag.h5", "run2-tag.h5"]
+        .map(|file| folder.open(file).stream("Tag").unwrap().identities().births()[0].id().simple());
+    let expected = format!("# run event\n1 2 # {first}/1\n2 14 # {second}/0\n");
+    assert_eq!(fs::read_to_string(folder.path("even.txt")).unwrap(), expected);
     reads(&folder, "collection add *; select list even.txt", expect!["1:2, 2:14"]);
 }
 

@@ -109,6 +109,10 @@ fn filter_stops_its_path_and_a_module_runs_once_per_event() {
             B endJob
             events: 2
             path One 1 passed
+            step all events 2
+            step A 2
+            step RooChkFilter 1
+            step B 1
             path Two 2 passed
         "#]],
     );
@@ -150,12 +154,15 @@ fn module_commands_list_switch_and_clone() {
             RooEventUpdate           Reads what the loaders before it have asked for (disabled)
             RooEventOutput           Writes the streams whose paths have passed
             RooChkDelay              Waits for a time that differs from event to event (disabled)
+            RooChkDice               Prints a random number for each event (disabled)
             RooChkFilter             Passes events by their number
             RooChkIdLoad             Loads the branch id with a SyncScribe<ChkId> (disabled)
+            RooChkLumi               Gives each run a luminosity, or prints those of its inputs (disabled)
             RooChkRunCount           Records how many events each run has, and prints the records made and kept (disabled)
             RooChkSetup              Gives RooEventInput a selector or a directory service as the job begins (disabled)
             RooChkSingleLoad         Loads the branch single with a DefScribe<ChkClass> (disabled)
             RooChkTrace              Prints each call that it gets, and fails or panics in a chosen one (disabled)
+            RooChkWeigh              Scales the weight, and fills results with the events' numbers (disabled)
             RooFakeInput             Makes events that hold only an ID; each ten numbers are one run
             RooFakeReadChk           Prints check objects (disabled)
             RooFakeScribeChk         Makes check objects, numbered from 100 times the event's number (disabled)

@@ -19,7 +19,11 @@ fn stream_takes_an_event_once_if_any_of_its_paths_passed() {
             events: 6
             path Make 6 passed
             path Two 3 passed
+            step all events 6
+            step RooChkFilter 3
             path Three 2 passed
+            step all events 6
+            step Third 2
             file a-tag.h5
             stream Tag 4 written
             file a-aod.h5
@@ -63,7 +67,7 @@ fn one_branch_of_five_is_kept_and_works_as_the_next_input() {
     );
     folder.fails(
         &format!("{prelude}; {listed}; show_only b2; events begin"),
-        expect![[r#"job.tcl:5: b-aod.h5, stream AOD: no branch "b2"; did you mean "b3"? (known: b3)"#]],
+        expect![[r#"job.tcl:5: b-aod.h5, stream AOD: no branch "b2"; did you mean "b3"? (known: b3); if files may lack it, set its loader's parameter optional"#]],
     );
 }
 
@@ -111,6 +115,8 @@ fn job_may_have_several_output_modules() {
             run 1: made [2], kept []
             events: 2
             path Even 1 passed
+            step all events 2
+            step RooChkFilter 1
             path Everything 2 passed
             file a-tag.h5
             stream Tag 2 written
@@ -214,7 +220,10 @@ fn failed_job_publishes_nothing_and_harms_no_earlier_file() {
     folder.fails(&job("failIn {event 1}", produce), expect!["module RooChkTrace, event 1: asked to fail"]);
     folder.fails(&job("failIn {endRun 2}", produce), expect!["run 2: module RooChkTrace: asked to fail"]);
     folder.fails(&job("failIn endJob", produce), expect!["module RooChkTrace: asked to fail"]);
-    folder.fails(&job("panicIn {event 1}", produce), expect!["the job panicked, and nothing was published"]);
+    folder.fails(
+        &job("panicIn {event 1}", produce),
+        expect!["module RooChkTrace, event 1: panicked: asked to panic"],
+    );
     folder.fails(&job("panicIn endJob", produce), expect!["the job panicked, and nothing was published"]);
     folder.fails(
         &job("failIn {event 1}", "catch { produce a {1 2} }"),
@@ -245,12 +254,15 @@ fn output_that_would_stay_empty_is_refused_or_warned_of() {
         expect![[r#"
             run 1: made [1], kept []
             warning: a-aod.h5: stream Aod will hold only sync objects; no other scribe names it
+            warning: a-tag.h5, stream Tag, branch single is absent from all of the first events: no key "typo" (known: single)
             events: 1
             path Everything 1 passed
             file a-tag.h5
             stream Tag 1 written, 1 without single
             file a-aod.h5
             stream Aod 1 written
+            1 warning
+            branches that may have the wrong key: 1
         "#]],
     );
 }

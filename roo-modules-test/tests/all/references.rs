@@ -56,7 +56,7 @@ fn references_into_a_collection_that_was_made_again_never_yield_a_wrong_object()
     let folder = Folder::after(&["produce a {1 2}"]);
     folder.run(&["--force"], "configure RooFakeScribeChk reversed true; produce a {1 2} AOD");
     folder.prints(
-        "input_from a Tag AOD; consume",
+        "input_from a Tag AOD; talkto RooEventInput { input pair sync }; consume",
         expect![[r#"
         event 1:1, single 199>unavailable, list 102>101 101>102
         event 1:2, single 299>unavailable, list 202>201 201>202
@@ -119,4 +119,45 @@ fn later_job_can_refer_to_what_it_read() {
             event 1:2, new 251>202 252>201
         "#]],
     );
+}
+
+/// Both were once published, with no warning.
+#[test]
+fn pointer_that_leads_nowhere_fails_the_job_at_its_event() {
+    let folder = Folder::new();
+    folder.fails("configure RooFakeScribeChk target lsit; produce a {1 2}", expect![[r#"a-tag.h5, stream Tag, branch single, event 0: a pointer leads nowhere: the event has no such collection under the key "lsit"; did you mean "list"? (known: single, list)"#]]);
+    folder.fails(
+        "copy RooFakeScribeChk Short single {} list short target short count 1; path create P Short
+        configure RooFakeScribeChk target short; produce a {1 2}",
+        expect![
+            "a-aod.h5, stream AOD, branch list, event 0: a pointer leads to short[1], which has 1 objects"
+        ],
+    );
+}
+
+#[test]
+fn unavailable_target_says_which_production_is_loaded_in_its_place() {
+    use roo_modules::Event;
+    use roo_scribes::{ClonesScribe, ConversionManager, Placement};
+    use roo_scribes_test::ChkClass;
+
+    let folder = Folder::after(&[
+        "produce a 1",
+        "input_from a AOD; module disable RooChkSingleLoad RooScribeChkLoad
+        configure RooFakeScribeChk single {} list refit target refit; copy RooFakeScribeChk Match list matches
+        copy RooScribeChkLoad MatchLoad stream New branch matches key matches; module enable MatchLoad
+        path create P Load RooFakeScribeChk Match MatchLoad; output_to a P New; events begin",
+    ]);
+    let (mut manager, mut event) = (ConversionManager::default(), Event::default());
+    manager.add_for_input(ClonesScribe::<ChkClass>::new(Placement::new("New", "matches")));
+    manager.add_for_input(ClonesScribe::<ChkClass>::new(Placement {
+        key: "refit".into(),
+        ..Placement::new("AOD", "list")
+    }));
+    let streams = [("a-new.h5", "New"), ("a-aod.h5", "AOD")]
+        .map(|(file, name)| folder.open(file).stream(name).unwrap());
+    manager.open_input(streams.into()).unwrap();
+    manager.read_event(0, &mut event).unwrap();
+    let error = event.resolve(event.list::<ChkClass>("matches").unwrap()[0].partner).unwrap_err();
+    expect![[r#"the roo_scribes_test::ChkClass at refit[1] is unavailable: its collection is not loaded; "refit" is another production, which was made as "list""#]].assert_eq(&error.to_string());
 }

@@ -56,7 +56,7 @@ fn history_holds_each_job_once_with_its_script_parameters_and_inputs() {
     assert!(a.script.contains("produce a 1") && b.script.contains("produce b 2"));
     assert!(skim.script.contains("# helpers.tcl\n") && skim.program[1] == "job.tcl");
     assert!(skim.parameters.contains(&("RooChkFilter.every".into(), "7".into())));
-    assert_eq!(skim.inputs, ["a-tag.h5", "a-aod.h5", "b-tag.h5", "b-aod.h5"]);
+    assert_eq!(skim.inputs, ["a-tag.h5", "b-tag.h5", "a-aod.h5", "b-aod.h5"]);
 }
 
 #[test]
@@ -93,7 +93,10 @@ fn shards_divide_the_events_of_a_source_or_of_nev() {
         events: 2
         path P 2 passed
     "#]]
-    .assert_eq(&folder.run(&["--shard", "2/3"], "path create P RooChkTrace; events begin -nev 7"));
+    .assert_eq(&folder.run(
+        &["--shard", "2/3"],
+        "module shardable RooChkTrace; path create P RooChkTrace; events begin -nev 7",
+    ));
     let mut job = folder.job("generate {1 2 3 4}; events begin -nev 2; events continue");
     expect![[r#"
         error: job.tcl:1: a sharded job takes all its events in `events begin`

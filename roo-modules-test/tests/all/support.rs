@@ -99,14 +99,14 @@ impl Folder {
     }
 }
 
-/// Standard output and then standard error, without times, sizes, the table of modules and places in `helpers.tcl`.
+/// Standard output and then standard error, without times, sizes, the seed, the table of modules and places in `helpers.tcl`.
 #[track_caller]
 pub fn transcript(command: &mut Command, succeeds: bool) -> String {
     let output = command.output().unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert_eq!(output.status.code(), Some(i32::from(!succeeds)), "{stdout}{stderr}");
     let steady = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
-        ["module", .., "s"] | ["0", "warnings"] => String::new(),
+        ["module", .., "s"] | ["seed", _] | ["serial", ..] | ["0", "warnings"] => String::new(),
         [count, "event" | "events", "in", _, "s"] => format!("events: {count}\n"),
         ["file", ref name @ .., _, _] => format!("file {}\n", name.join(" ")),
         ["error:", place, "(from", _, ref cause @ ..] if place.starts_with("helpers.tcl") => {

@@ -4,12 +4,14 @@ use expect_test::{Expect, expect};
 
 use crate::support::Folder;
 
+const BY_SYNC: &str = "input_from a Tag AOD; talkto RooEventInput { input pair sync }; configure RooFakeReadChk keys list; consume";
+
 /// Reads a Tag and an AOD of these event numbers, each from a job of its own. Such lists are of another production
 /// than the single objects refer to, so only they are printed.
 #[track_caller]
 fn check(tag: &str, aod: &str, expected: Expect) {
     Folder::after(&[&format!("produce a {{{tag}}} Tag"), &format!("produce a {{{aod}}} AOD")])
-        .reports("input_from a Tag AOD; configure RooFakeReadChk keys list; consume", expected);
+        .reports(BY_SYNC, expected);
 }
 
 #[test]
@@ -28,14 +30,14 @@ fn short_stream_never_repeats_its_last_event() {
             event 1:8, list absent
             event 1:9, list absent
             event 2:10, list absent
-            warning: a-aod.h5, stream AOD has no event {"run":1,"event":3} (entry 2 of stream Tag); its data for the event is discarded
-            warning: a-aod.h5, stream AOD has no event {"run":1,"event":4} (entry 3 of stream Tag); its data for the event is discarded
-            warning: a-aod.h5, stream AOD has no event {"run":1,"event":5} (entry 4 of stream Tag); its data for the event is discarded
-            warning: a-aod.h5, stream AOD has no event {"run":1,"event":6} (entry 5 of stream Tag); its data for the event is discarded
-            warning: a-aod.h5, stream AOD has no event {"run":1,"event":7} (entry 6 of stream Tag); its data for the event is discarded
-            warning: a-aod.h5, stream AOD has no event {"run":1,"event":8} (entry 7 of stream Tag); its data for the event is discarded
-            warning: a-aod.h5, stream AOD has no event {"run":1,"event":9} (entry 8 of stream Tag); its data for the event is discarded
-            warning: a-aod.h5, stream AOD has no event {"run":2,"event":10} (entry 9 of stream Tag); its data for the event is discarded
+            warning: a-aod.h5, stream AOD has no event {"run":1,"event":3} (a-tag.h5, stream Tag, entry 2); its data for the event is discarded
+            warning: a-aod.h5, stream AOD has no event {"run":1,"event":4} (a-tag.h5, stream Tag, entry 3); its data for the event is discarded
+            warning: a-aod.h5, stream AOD has no event {"run":1,"event":5} (a-tag.h5, stream Tag, entry 4); its data for the event is discarded
+            warning: a-aod.h5, stream AOD has no event {"run":1,"event":6} (a-tag.h5, stream Tag, entry 5); its data for the event is discarded
+            warning: a-aod.h5, stream AOD has no event {"run":1,"event":7} (a-tag.h5, stream Tag, entry 6); its data for the event is discarded
+            warning: a-aod.h5, stream AOD has no event {"run":1,"event":8} (a-tag.h5, stream Tag, entry 7); its data for the event is discarded
+            warning: a-aod.h5, stream AOD has no event {"run":1,"event":9} (a-tag.h5, stream Tag, entry 8); its data for the event is discarded
+            warning: a-aod.h5, stream AOD has no event {"run":2,"event":10} (a-tag.h5, stream Tag, entry 9); its data for the event is discarded
             events: 10
             path Everything 10 passed
             8 warnings
@@ -53,7 +55,7 @@ fn event_that_a_stream_lacks_is_discarded_warned_of_and_counted() {
             event 1:0, list 1>2 2>1
             event 1:1, list 101>102 102>101
             event 1:2, list absent
-            warning: a-aod.h5, stream AOD has no event {"run":1,"event":2} (entry 2 of stream Tag); its data for the event is discarded
+            warning: a-aod.h5, stream AOD has no event {"run":1,"event":2} (a-tag.h5, stream Tag, entry 2); its data for the event is discarded
             events: 3
             path Everything 3 passed
             1 warning
@@ -79,36 +81,8 @@ fn streams_in_another_order_pair_by_value() {
 
 #[test]
 fn ambiguous_match_is_never_guessed() {
-    check(
-        "1 2 3",
-        "1 2 2 3",
-        expect![[r#"
-            event 1:1, list 101>102 102>101
-            event 1:2, list absent
-            event 1:3, list 301>302 302>301
-            warning: a-aod.h5, stream AOD cannot be matched, because two events are {"run":1,"event":2} (entry 1 of stream Tag); its data for the event is discarded
-            events: 3
-            path Everything 3 passed
-            1 warning
-            events for which stream AOD was discarded: 1
-        "#]],
-    );
-    check(
-        "1 2 2 3",
-        "1 2 3",
-        expect![[r#"
-            event 1:1, list 101>102 102>101
-            event 1:2, list absent
-            event 1:2, list absent
-            event 1:3, list 301>302 302>301
-            warning: a-aod.h5, stream AOD cannot be matched, because two events are {"run":1,"event":2} (entry 1 of stream Tag); its data for the event is discarded
-            warning: a-aod.h5, stream AOD cannot be matched, because two events are {"run":1,"event":2} (entry 2 of stream Tag); its data for the event is discarded
-            events: 4
-            path Everything 4 passed
-            2 warnings
-            events for which stream AOD was discarded: 2
-        "#]],
-    );
+    Folder::after(&["produce a {1 2 3} Tag", "produce a {1 2 2 3} AOD"]).fails(BY_SYNC, expect![[r#"cannot pair a-tag.h5, stream Tag with a-aod.h5, stream AOD: two events of stream AOD are {"run":1,"event":2}"#]]);
+    Folder::after(&["produce a {1 2 2 3} Tag", "produce a {1 2 3} AOD"]).fails(BY_SYNC, expect![[r#"cannot pair a-tag.h5, stream Tag with a-aod.h5, stream AOD: two events of stream Tag are {"run":1,"event":2}"#]]);
 }
 
 #[test]
@@ -148,7 +122,7 @@ fn sync_objects_of_different_versions_pair_by_their_transient_value() {
     let folder =
         Folder::after(&["configure RooChkIdLoad version 1; produce a {2 13} Tag", "produce a {1 2 13} AOD"]);
     folder.reports(
-        "input_from a Tag AOD; configure RooFakeReadChk keys list; consume",
+        BY_SYNC,
         expect![[r#"
             event 1:2, list 201>202 202>201
             event 2:13, list 1301>1302 1302>1301
@@ -156,7 +130,7 @@ fn sync_objects_of_different_versions_pair_by_their_transient_value() {
             path Everything 2 passed
         "#]],
     );
-    folder.fails("input_from a Tag AOD; module disable RooChkIdLoad; consume", expect!["cannot pair a-tag.h5, stream Tag with a-aod.h5, stream AOD: the sync values differ in kind: (packed) and (run, event)"]);
+    folder.fails(&format!("module disable RooChkIdLoad; {BY_SYNC}"), expect!["cannot pair a-tag.h5, stream Tag with a-aod.h5, stream AOD: the sync values differ in kind: (packed) and (run, event)"]);
 }
 
 #[test]
@@ -171,7 +145,7 @@ fn streams_without_sync_pair_only_if_one_job_wrote_them_alike() {
         "#]],
     );
     folder.run(&["--force"], "module disable RooChkIdLoad; produce a {2 1} AOD");
-    folder.fails(script, expect!["cannot pair a-tag.h5, stream Tag with a-aod.h5, stream AOD: a-tag.h5, stream Tag: it has no sync branch to tell its events by; write it with a sync scribe"]);
+    folder.fails(script, expect!["cannot pair a-tag.h5, stream Tag with a-aod.h5, stream AOD: their events were not born together; if they are the same events, say how they pair with `--pair sync` or `--pair position`"]);
 }
 
 #[test]

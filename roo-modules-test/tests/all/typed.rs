@@ -101,6 +101,13 @@ fn event_list_is_read_in_any_usual_form() {
         "#EVENT,RUN\n3,1\n15,2",
         "\"# event\",\"run\"\n\"3\",\"1\"\n15,2",
         "event,run\n3,1\n\u{feff}event,run\n15,2",
+        // Further columns were once refused.
+        "run,event,note\n1,3,\"two muons, 12:30 # 7\"\n2,15,",
+        "Note;Event;Lumi;Run\n;3;7;1\nodd, but nice;15;;2",
+        "# run lumi event\n1:7:3\n2:9:15",
+        "# event run note\n3 1\n15 2 two muons, 91 GeV",
+        "# run and event of my two candidates\n1 3\n2 15",
+        "# run event numbers\n1,3\n2,15",
         // A heading below a title was once ignored, which swapped the columns.
         "# My events\n# event run\n3 1\n15 2",
     ] {
@@ -118,19 +125,39 @@ fn doubtful_event_list_is_refused_by_line() {
     let folder = three_collections();
     for (text, expected) in [
         (
-            "run,event,note\n1,3,x\n",
+            "1,3,x\n",
             expect![[
-                r#"job.tcl:1: list.txt:2: "x" is not an integer; a row holds only an event's sync values"#
+                r#"list.txt:1: "x" is not an integer; a column that is no sync value needs a name in the heading"#
             ]],
         ),
         (
             "1,3\n2,#N/A\n",
             expect![[
-                r##"job.tcl:1: list.txt:2: "#N/A" is not an integer; a row holds only an event's sync values"##
+                r##"list.txt:2: "#N/A" is not an integer; a column that is no sync value needs a name in the heading"##
             ]],
         ),
-        ("1,3\n,15\n", expect!["job.tcl:1: list.txt:2: line 1 has 2 columns, but this one 1"]),
-        ("3\n", expect!["list.txt: the input's events are told by (run event); give each a column"]),
+        (
+            "1,3\n,15\n",
+            expect!["list.txt:2: the input's events are told by (run event), but this line has 1 column"],
+        ),
+        (
+            "run,event,note\n1,3,two, or so\n",
+            expect!["list.txt:2: the heading has 3 columns, but this line 4; put each note in quotes"],
+        ),
+        (
+            "run note event\n1 2 muons 3\n",
+            expect!["list.txt:2: the heading has 3 columns, but this line 4; put each note in quotes"],
+        ),
+        (
+            "run,event,note\n1,,3\n",
+            expect![[
+                r#"list.txt:2: "" is not an integer; a column that is no sync value needs a name in the heading"#
+            ]],
+        ),
+        (
+            "3\n",
+            expect!["list.txt:1: the input's events are told by (run event), but this line has 1 column"],
+        ),
         (
             "fill crossing\n1 3\n",
             expect![
@@ -151,31 +178,31 @@ fn doubtful_event_list_is_refused_by_line() {
         (
             "\"1,003\"\n",
             expect![[
-                r#"job.tcl:1: list.txt:1: "1,003" is not an integer in plain digits, with no grouping, fraction or exponent"#
+                r#"list.txt:1: "1,003" is not an integer in plain digits, with no grouping, fraction or exponent"#
             ]],
         ),
         (
             "1;4,711\n",
             expect![[
-                r#"job.tcl:1: list.txt:1: "4,711" is not an integer in plain digits, with no grouping, fraction or exponent"#
+                r#"list.txt:1: "4,711" is not an integer in plain digits, with no grouping, fraction or exponent"#
             ]],
         ),
         (
             "1\t4\u{a0}711\n",
             expect![[
-                r#"job.tcl:1: list.txt:1: "4\u{a0}711" is not an integer in plain digits, with no grouping, fraction or exponent"#
+                r#"list.txt:1: "4\u{a0}711" is not an integer in plain digits, with no grouping, fraction or exponent"#
             ]],
         ),
         (
             "1;4.000\n",
             expect![[
-                r#"job.tcl:1: list.txt:1: "4.000" is not an integer in plain digits, with no grouping, fraction or exponent"#
+                r#"list.txt:1: "4.000" is not an integer in plain digits, with no grouping, fraction or exponent"#
             ]],
         ),
         (
             "1,1.23457E+11\n",
             expect![[
-                r#"job.tcl:1: list.txt:1: "1.23457E+11" is not an integer in plain digits, with no grouping, fraction or exponent"#
+                r#"list.txt:1: "1.23457E+11" is not an integer in plain digits, with no grouping, fraction or exponent"#
             ]],
         ),
     ] {

@@ -58,17 +58,10 @@ impl Routes {
     }
 
     /// Every module that takes part: the input, those on paths, and the outputs.
-    pub(super) fn all_modules(&self, plan: &Plan) -> Vec<usize> {
+    pub(crate) fn all_modules(&self, plan: &Plan) -> Vec<usize> {
         let mut modules = [&[plan.source], &self.modules[..]].concat();
         modules.extend(plan.outputs().map(|(module, _)| module));
         modules.dedup();
         modules
-    }
-
-    /// Whether any `RooEventUpdate` comes after `loader`.
-    pub(super) fn updates_after(&self, plan: &Plan, loader: usize) -> bool {
-        let all = self.paths.iter().flat_map(|(_, modules)| modules);
-        all.skip_while(|&&module| module != loader)
-            .any(|&module| matches!(plan.modules[module].role, Role::Update))
     }
 }

@@ -1,154 +1,319 @@
 //! Begins a job: modules first, then scribes, then files.
 
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use hdf5_back::Overwritten;
-use roo_scribes::{ConversionManager, Options};
+use roo_scribes::{Options, Seed, SharedBranches};
+use roo_store::{Birth, BlockSize, DataSet, ErrorKind, Reading, Records};
+use roo_utils::Production;
+use uuid::Uuid;
 
-use super::{Clock, Destination, Engine, Feed, Outlet, Routes, Step, in_module};
-use crate::io::{EventInput, NewEventList, Sink};
+use super::blueprint::{Blueprint, Instance, Outlet, Recipe};
+use super::feed::Files;
+use super::{Cursor, Engine, Feed, Pace, Routes, Sink, Worker, in_module};
+use crate::books::{Books, Ledger};
+use crate::io::{InputFiles, NewEventList};
 use crate::plan::Plan;
 use crate::registry::Role;
-use crate::{Context, Event, Result, Scribes, Setup, ensure};
+use crate::{Context, Result, Setup, bail, ensure};
+
+const STOPPED: &str = "stopped before the first event";
+
+/// The part of the job that this process does.
+struct Share {
+    /// At or before its first event.
+    cursor: Cursor,
+    events: Range<u64>,
+    /// The collections whose totals it hands on.
+    collections: Range<usize>,
+    is_short: bool,
+}
 
 impl Engine {
     /// `limit` is the number of events asked for, which shards divide among them.
     pub(crate) fn start(plan: &mut Plan, routes: Routes, limit: Option<u64>) -> Result<Self> {
         let started = Instant::now();
-        for &module in &routes.modules {
-            let entry = &mut plan.modules[module];
-            if let Role::Module(module) = &mut entry.role {
-                module
-                    .begin_job(&mut Setup { input: &mut plan.input })
-                    .with_context(|| in_module(&entry.name))?;
-            }
-        }
-        let (mut manager, mut event) = (ConversionManager::default(), Event::default());
-        let seed = plan.seed.map_or_else(roo_scribes::Seed::drawn, roo_scribes::Seed::given);
-        manager.records().job.seed = Some(seed.value());
-        event.set_seed(seed);
-        let mut steps: Vec<_> = plan.modules.iter().map(|_| Step::default()).collect();
-        for &module in &routes.modules {
-            steps[module].scribes = add_scribes(plan, &routes, module, &mut manager)
-                .with_context(|| in_module(&plan.modules[module].name))?;
-        }
-        record_job(plan, &routes, &mut manager);
-        let targets = Overwritten::by(plan.outputs().map(|(_, sink)| path_of(plan, sink)));
+        let outputs = plan.outputs().map(|(_, sink)| &sink.path).chain(plan.results_path());
+        let targets = Overwritten::by(outputs.map(|path| path_of(plan, path)));
         other_inputs(plan, &routes).try_for_each(|path| targets.check_input(path))?;
+        let (mut instances, ledger) = begin_modules(plan, &routes)?;
+        let inputs = ledger.files.paths(0..usize::MAX).into_iter().map(PathBuf::as_path);
+        plan.input
+            .lists
+            .iter()
+            .map(PathBuf::as_path)
+            .chain(inputs)
+            .try_for_each(|path| targets.check_input(path))?;
+        let made =
+            instances[plan.source].open().with_context(|| in_module(&plan.modules[plan.source].name))?;
 
-        let shard = plan.shard;
-        let share =
-            |total: u64| shard.map_or(0..total, |shard| shard.range(total.min(limit.unwrap_or(total))));
-        let source = &mut plan.modules[plan.source];
-        let (feed, events) = match &mut source.role {
-            Role::Source(module) => {
-                (Feed::Source, share(module.open().with_context(|| in_module(&source.name))?))
-            }
-            _ if plan.input.streams.is_empty() && plan.input.collections.is_empty() => {
-                (Feed::Empty, share(u64::MAX))
-            }
-            _ => {
-                let mut input = EventInput::new(&mut plan.input, &plan.options, &targets, &plan.stop)?;
-                let events = if shard.is_some() { input.keep_share(share, &mut event)? } else { 0..u64::MAX };
-                (Feed::Files(Box::new(input)), events)
-            }
+        let blueprint = Arc::new(blueprint(plan, routes, ledger));
+        let mut worker = Worker::new(blueprint.clone(), instances)?;
+        let mut records = records(plan, &blueprint);
+        let feed = if blueprint.ledger.files.is_empty() {
+            ensure!(!plan.input.selects(), "a selector needs the input of RooEventInput");
+            ensure!(
+                blueprint.outlets.iter().all(|it| !it.is_list),
+                "an event list needs the input of RooEventInput"
+            );
+            let birth = Birth::new(records.job.program.join(" "), blueprint.seed.value());
+            Feed::Made { birth, end: made.unwrap_or(u64::MAX) }
+        } else {
+            Feed::Files(open_files(plan, &blueprint.ledger.files, &mut worker, &mut records)?)
         };
-        // `EventInput` has taken the selector, if there is anything to select from.
-        ensure!(plan.input.selector.is_none(), "a selector needs the input of RooEventInput");
-        let lists_events = plan.outputs().any(|(_, sink)| sink.is_list);
-        ensure!(
-            !lists_events || matches!(feed, Feed::Files(_)),
-            "an event list needs the input of RooEventInput"
-        );
-        let outlets = open_outlets(plan, &routes, &mut manager)?;
-
-        let (paths, first, busy) = (super::Path::all(plan, &routes, &steps), events.start, started.elapsed());
+        let share = share(plan, &feed, limit)?;
+        let mut sink = open_outputs(plan, &blueprint, &mut worker)?;
+        hand_on(plan, &blueprint.ledger.files, &feed, &share, &mut records, &mut sink)?;
+        worker.keep_books(Books::new(blueprint.ledger.clone(), records));
         Ok(Self {
-            routes,
-            steps,
-            paths,
-            outlets,
-            feed,
-            first,
-            events,
-            manager,
-            event,
-            run: None,
-            clock: Clock::new(plan.modules.len()),
-            busy,
+            blueprint,
+            feed: feed.into(),
+            pool: plan.options.pool.clone(),
+            worker,
+            sink,
+            tallies: None,
+            pace: Pace::new().into(),
+            cursor: share.cursor,
+            events: share.events,
+            is_short: share.is_short,
+            shows_progress: plan.progress,
+            busy: started.elapsed(),
         })
     }
 }
 
-fn add_scribes(
-    plan: &Plan,
-    routes: &Routes,
-    module: usize,
-    manager: &mut ConversionManager,
-) -> Result<Vec<roo_scribes::ScribeId>> {
-    let Role::Loader(add) = &plan.modules[module].role else { return Ok(Vec::new()) };
+/// Takes the modules out of the plan, and calls their `begin_job`.
+fn begin_modules(plan: &mut Plan, routes: &Routes) -> Result<(Vec<Instance>, Arc<Ledger>)> {
+    if plan.shard.is_some() {
+        check_shardable(plan, routes)?;
+    }
+    let mut instances = Vec::from_iter(plan.modules.iter().map(|_| Instance::unused()));
+    let mut asked = None;
+    for &module in [&plan.source].into_iter().chain(&routes.modules) {
+        let entry = &mut plan.modules[module];
+        entry.parameters.refused_result.take().map_or(Ok(()), Err).with_context(|| in_module(&entry.name))?;
+        if !matches!(entry.role, Role::Input) {
+            let role = std::mem::replace(&mut entry.role, Role::AtWork);
+            instances[module] = Instance { role, results: entry.parameters.results.clone() };
+        }
+        let mut setup = Setup { input: &mut plan.input, ledger: &mut asked, options: &plan.options };
+        instances[module].begin_job(&mut setup).with_context(|| in_module(&entry.name))?;
+    }
     let reads_files = matches!(plan.modules[plan.source].role, Role::Input);
-    let mut scribes = Scribes {
-        manager,
-        input_streams: plan
-            .input
-            .streams
-            .iter()
-            .filter(|_| reads_files)
-            .map(|(name, _)| name.as_str())
-            .collect(),
-        output_streams: plan
-            .outputs()
-            .filter(|(_, sink)| !sink.is_list)
-            .map(|(_, sink)| sink.name.as_str())
-            .collect(),
-        reading: Vec::new(),
-    };
-    add(&mut scribes)?;
+    let files = if reads_files { plan.input.find_files()? } else { InputFiles::default() };
     ensure!(
-        scribes.reading.is_empty() || routes.updates_after(plan, module),
-        "it reads, so it needs a RooEventUpdate after it"
+        asked.as_ref().is_none_or(|ledger: &Arc<Ledger>| ledger.files == files),
+        "a module asked for totals of other files than the job reads; whatever changes the input must come before it"
     );
-    Ok(scribes.reading)
+    // A module may just have set the selector.
+    let is_vouched_for = plan.modules[plan.source].is_vouched_for;
+    if plan.shard.is_some()
+        && !is_vouched_for
+        && plan.input.choice.as_ref().is_some_and(|it| !it.is_shardable())
+    {
+        return refuse_shards("the selector", &plan.modules[plan.source].name);
+    }
+    Ok((instances, asked.unwrap_or_else(|| Ledger::new(files, plan.input.reading(&plan.options)).into())))
 }
 
-fn record_job(plan: &Plan, routes: &Routes, manager: &mut ConversionManager) {
-    let job = &mut manager.records().job;
-    job.script = plan.script.as_str().into();
+/// Refuses a serial module or source that may have state, unless the user vouches for it.
+pub(crate) fn check_shardable(plan: &Plan, routes: &Routes) -> Result<()> {
     for entry in routes.all_modules(plan).into_iter().map(|module| &plan.modules[module]) {
-        job.parameters.extend(
-            entry
-                .parameters
-                .declared
-                .iter()
-                .map(|it| (format!("{}.{}", entry.name, it.name), it.value.clone())),
-        );
+        let is_shardable = match &entry.role {
+            Role::Module(module) => module.is_shardable(),
+            Role::Source(source) => source.is_shardable(),
+            _ => true,
+        };
+        if !is_shardable && !entry.is_vouched_for {
+            return refuse_shards(&in_module(&entry.name), &entry.name);
+        }
+    }
+    Ok(())
+}
+
+fn refuse_shards<T>(what: &str, module: &str) -> Result<T> {
+    bail!(
+        "{what} is serial and has state, so under --shard it may count only a part of the events, or draw the same \
+         random numbers in each shard; if it does neither, say `module shardable {module}`"
+    )
+}
+
+fn blueprint(plan: &Plan, routes: Routes, ledger: Arc<Ledger>) -> Blueprint {
+    let outlets = plan.outputs().zip(&routes.outputs).map(|((module, sink), paths)| Outlet {
+        name: sink.name.clone(),
+        module,
+        paths: paths.clone(),
+        file: path_of(plan, &sink.path),
+        is_list: sink.is_list,
+    });
+    let streams = plan.input.streams.iter().filter(|_| !ledger.files.is_empty());
+    Blueprint {
+        modules: plan.modules.iter().map(Recipe::of).collect(),
+        used: routes.all_modules(plan),
+        source: plan.source,
+        outlets: outlets.collect(),
+        input_streams: streams.map(|stream| stream.name.clone()).collect(),
+        routes,
+        branches: SharedBranches::default(),
+        ledger,
+        options: plan.options.clone(),
+        production: Production::unique(),
+        seed: plan.seed.map_or_else(Seed::drawn, Seed::given),
+        stop: plan.stop.clone(),
     }
 }
 
-fn path_of(plan: &Plan, sink: &Sink) -> PathBuf {
-    plan.shard.map_or(sink.path.clone(), |shard| shard.output_path(&sink.path))
+fn records(plan: &Plan, blueprint: &Blueprint) -> Records {
+    let mut records = Records::default();
+    records.job.script = plan.script.as_str().into();
+    records.job.seed = Some(blueprint.seed.value());
+    for entry in blueprint.used.iter().map(|&module| &plan.modules[module]) {
+        let declared = entry.parameters.declared.iter();
+        records
+            .job
+            .parameters
+            .extend(declared.map(|it| (format!("{}.{}", entry.name, it.name), it.value.clone())));
+    }
+    if plan.shard.is_some() {
+        // What all shards of a job have in common, and two jobs do not.
+        let mut digest = xxhash_rust::xxh3::Xxh3Default::new();
+        let outputs =
+            Vec::from_iter(plan.outputs().map(|(_, sink)| (&sink.name, sink.path.file_name(), &sink.paths)));
+        let inputs = Vec::from_iter(blueprint.ledger.files.paths(0..usize::MAX));
+        let (paths, selection) = (&blueprint.routes.paths, &plan.input.selection);
+        (&plan.script, &records.job.parameters, paths, outputs, inputs).hash(&mut digest);
+        (plan.seed, plan.skip, &selection.condition, &selection.defines, &plan.input.lists).hash(&mut digest);
+        records.whole_job = Uuid::from_u64_pair(0, digest.finish());
+    }
+    records
+}
+
+fn path_of(plan: &Plan, output: &Path) -> PathBuf {
+    plan.shard.map_or(output.to_owned(), |shard| shard.output_path(output))
 }
 
 /// The files that the job reads besides its collections: scripts, lists, and what parameters name.
-pub(crate) fn other_inputs<'a>(plan: &'a Plan, routes: &Routes) -> impl Iterator<Item = &'a Path> {
+pub(crate) fn other_inputs<'a>(plan: &'a Plan, routes: &Routes) -> impl Iterator<Item = &'a Path> + use<'a> {
     let declared = routes.all_modules(plan).into_iter().flat_map(|at| &plan.modules[at].parameters.declared);
     declared.flat_map(|it| &it.files).chain(&plan.scripts).chain(&plan.input.lists).map(PathBuf::as_path)
 }
 
-fn open_outlets(plan: &Plan, routes: &Routes, manager: &mut ConversionManager) -> Result<Vec<Outlet>> {
-    let open = |((module, sink), paths): ((usize, &Sink), &Vec<usize>)| {
-        let path = path_of(plan, sink);
-        let destination = match plan.modules[module].role {
-            Role::Output(compression) if !sink.is_list => Destination::Stream(manager.open_output(
-                &sink.name,
-                path,
-                &Options { compression, ..plan.options.clone() },
-            )?),
-            _ => Destination::List(Box::new(NewEventList::create(&path, plan.options.replace)?)),
-        };
-        Ok(Outlet { name: sink.name.clone(), module, paths: paths.clone(), destination, calls: 0 })
+fn writes_records(plan: &Plan) -> bool {
+    plan.outputs().any(|(_, sink)| !sink.is_list) || plan.results_path().is_some()
+}
+
+/// Looks at every file, and refuses whatever would stop the job at a later one.
+fn open_files(
+    plan: &mut Plan,
+    files: &InputFiles,
+    worker: &mut Worker,
+    records: &mut Records,
+) -> Result<Files> {
+    let reading = Reading { sync_keys: Some(worker.input.sync_keys()), ..plan.input.reading(&plan.options) };
+    let hands_on_all = plan.shard.is_none() && writes_records(plan);
+    let data = DataSet::survey(&files.inputs(), &reading, |file| match plan.stop.load(Relaxed) {
+        true => Err(ErrorKind::Invalid.because(STOPPED)),
+        false if hands_on_all => records.add(file),
+        false => Ok(()),
+    })?;
+    worker.input.check(&data)?;
+    let streams = worker.input.read_streams();
+    let selected = data.compute_streams(
+        &plan.input.selection.query()?,
+        None,
+        &streams,
+        Vec::new(),
+        BlockSize::default(),
+    )?;
+    let selects = plan.input.selects() || data.len() < data.positions().end;
+    let chosen = plan.input.choice.take().map(|choice| choice.positions(&data, files, worker.warnings()));
+    Ok(Files { selected, chosen: chosen.transpose()?, selects })
+}
+
+fn share(plan: &Plan, feed: &Feed, limit: Option<u64>) -> Result<Share> {
+    let unselected = |index: u64| Cursor { position: index.min(feed.end()), index };
+    let Some(shard) = plan.shard else {
+        let cursor = if feed.selects() { Cursor::default() } else { unselected(plan.skip) };
+        return Ok(Share {
+            cursor,
+            events: plan.skip..u64::MAX,
+            collections: 0..usize::MAX,
+            is_short: plan.skip > 0,
+        });
     };
-    plan.outputs().zip(&routes.outputs).map(open).collect()
+    let milestones = feed.milestones(|| if plan.stop.load(Relaxed) { bail!(STOPPED) } else { Ok(()) })?;
+    let all = milestones.last().map_or(0, |end| end.index);
+    let first = plan.skip.min(all);
+    let count = (all - first).min(limit.unwrap_or(u64::MAX));
+    let own = shard.range(count);
+    let events = first + own.start..first + own.end;
+    let at_or_before = |index: u64| match feed.selects() {
+        true => milestones[milestones.partition_point(|milestone| milestone.index <= index) - 1],
+        false => unselected(index),
+    };
+    // Together the shards hand on every collection, also one with no selected event.
+    let from = if shard.number == 1 { 0 } else { at_or_before(events.start).position };
+    let to = if shard.number == shard.count { u64::MAX } else { at_or_before(events.end).position };
+    let files = || feed.data().into_iter().flat_map(|data| data.files(0));
+    let collections = files().take_while(|file| file.positions.end < from).count()
+        ..files().take_while(|file| file.positions.start <= to).count();
+    Ok(Share { cursor: at_or_before(events.start), events, collections, is_short: count < all })
+}
+
+fn open_outputs(plan: &Plan, blueprint: &Blueprint, worker: &mut Worker) -> Result<Sink> {
+    let mut sink = Sink::default();
+    let mut splitters = worker.splitters();
+    for outlet in &blueprint.outlets {
+        match plan.modules[outlet.module].role {
+            Role::Output(compression) if !outlet.is_list => {
+                let splitter = splitters.next().expect("each stream has one");
+                sink.streams.push(
+                    sink.files.open_stream(splitter, &Options { compression, ..plan.options.clone() })?,
+                );
+            }
+            _ => sink
+                .lists
+                .push((outlet.name.clone(), NewEventList::create(&outlet.file, plan.options.replace)?)),
+        }
+    }
+    if let Some(path) = plan.results_path() {
+        sink.files.open_file(&path_of(plan, path), &plan.options)?;
+    }
+    Ok(sink)
+}
+
+/// Gives the outputs the bookkeeping of the inputs, and says which shards they hold.
+fn hand_on(
+    plan: &Plan,
+    files: &InputFiles,
+    feed: &Feed,
+    share: &Share,
+    records: &mut Records,
+    sink: &mut Sink,
+) -> Result<()> {
+    if plan.shard.is_some() && writes_records(plan) {
+        files.visit(share.collections.clone(), &plan.options, |file| records.add(file))?;
+    }
+    let shards = match plan.shard {
+        Some(own) => vec![roo_store::Shard::new(
+            records.whole_job.as_u64_pair().1,
+            own.number,
+            own.count,
+            records.job.id,
+        )],
+        None => feed.data().map(|data| data.shards().to_vec()).unwrap_or_default(),
+    };
+    let own_files = files.paths(share.collections.clone());
+    for file in sink.files.files() {
+        file.set_shards(shards.clone());
+        if let Some(data) = feed.data() {
+            data.copy_bookkeeping_of(|path| own_files.contains(&path.to_owned()), file)?;
+        }
+    }
+    Ok(())
 }

@@ -1,174 +1,134 @@
 //! Event lists: text files with the sync values of one event per line. They name events, not positions, so they stay
 //! right for every skim and merge of those events.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use foldhash::HashMap;
 use roo_scribes::Warnings;
-use roo_store::{Key, KeyReader, Stream};
+use roo_store::{Block, BlockSize, DataSet, Key};
+use uuid::Uuid;
 
-use super::list_file::{self, Line, SEPARATORS};
-use crate::terminal::counted;
-use crate::{Context, Entries, Result, Selector, bail, ensure};
+use super::list_table::ListTable;
+use super::new_event_list::{SyncValues, parse_identity};
+use crate::{Result, bail};
 
-/// `select list FILE`: the events whose sync values are listed, in the order of the input.
+/// `select list FILE`: the events whose sync values are listed.
 ///
-/// A line holds the integers of one event, such as `1 4711`, with spaces, tabs, commas, semicolons or colons between
-/// them. A heading such as `run event` or `# run event` may name the columns. Blank lines and other comments are
-/// skipped. Listed events that no collection has are warned of.
-pub struct EventList {
-    path: PathBuf,
-    headings: Vec<Heading>,
-    /// Each event's line, and whether it was found.
-    events: HashMap<Key, (usize, bool)>,
-    /// The line of the first event, and its number of columns.
-    width: Option<(usize, usize)>,
+/// Simulated samples repeat those values, so a line that roo wrote also has the event's identity, and fits no other.
+pub(crate) struct EventList(ListTable);
+
+/// The ID of an event's birth, and its index there.
+type Identity = (Uuid, u64);
+
+struct Listed {
+    line: usize,
+    identity: Option<Identity>,
+    /// The event that it fits, and that event's position.
+    found: Option<(Identity, u64)>,
+    /// Whether an event of another identity has its values.
+    has_namesake: bool,
 }
 
-/// A line of words, which may be the names of the columns.
-struct Heading {
-    line: usize,
-    /// In lower case.
-    words: Vec<String>,
-    is_comment: bool,
-}
+/// For each set of sync values, the numbers of the lines that have it.
+type Index = HashMap<Key, Vec<usize>>;
 
 impl EventList {
-    /// Reads the list `path`.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let mut list =
-            Self { path: path.to_owned(), headings: Vec::new(), events: HashMap::default(), width: None };
-        list_file::read(path, |number, line| {
-            let (text, is_comment) = match &line {
-                Line::Comment(text) => (text.trim(), true),
-                Line::Entry(text) => (text.split(" # ").next().unwrap_or(text), false),
-            };
-            let cells = cells(text);
-            if is_comment || cells.iter().all(|cell| cell.starts_with(char::is_alphabetic)) {
-                let words = cells.iter().map(|cell| cell.to_lowercase()).collect();
-                list.headings.push(Heading { line: number, words, is_comment });
-                return Ok(());
-            }
-            let values: Vec<_> = cells.into_iter().map(integer).collect::<Result<_>>()?;
-            let (first, width) = *list.width.get_or_insert((number, values.len()));
-            ensure!(
-                values.len() == width,
-                "line {first} has {}, but this one {}",
-                counted(width as u64, "column"),
-                values.len()
-            );
-            list.events.insert(Key::of_integers(&values), (number, false));
-            Ok(())
-        })?;
-        if list.events.is_empty() {
+    pub(super) fn read(path: &Path) -> Result<Self> {
+        let table = ListTable::read(path)?;
+        if table.is_empty() {
             log::warn!("{} lists no event, so none is selected", path.display());
         }
-        Ok(list)
+        Ok(Self(table))
     }
 
-    /// For each column of the list, its place among the sync values `names`.
-    fn columns(&self, names: &[&str]) -> Result<Vec<usize>> {
-        let (path, wanted) =
-            (self.path.display(), format!("the input's events are told by ({})", names.join(" ")));
-        let in_order: Vec<_> = (0..names.len()).collect();
-        let mut found: Option<(usize, Vec<usize>)> = None;
-        for heading @ Heading { line, words, .. } in &self.headings {
-            let Some(places) = heading.places(names) else {
-                ensure!(
-                    heading.is_comment,
-                    "{path}:{line}: {wanted}, not by ({}); a comment starts with #",
-                    words.join(" ")
-                );
-                continue;
-            };
-            // Lists may have been joined. Events above any heading have their columns in the input's order.
-            let above = self.width.map(|(first, _)| first).filter(|first| first < line);
-            let (first, order) = found.get_or_insert_with(|| {
-                above.map_or((*line, places.clone()), |first| (first, in_order.clone()))
-            });
-            ensure!(*order == places, "{path}:{line}: the columns have another order than in line {first}");
-        }
-        ensure!(
-            self.width.is_none_or(|(_, width)| width == names.len()),
-            "{path}: {wanted}; give each a column"
-        );
-        Ok(found.map_or(in_order, |(_, order)| order))
-    }
-}
+    /// Calls `choose` with the position of each listed event of `data`, in order.
+    pub(super) fn find(
+        &self,
+        data: &DataSet,
+        warnings: &mut Warnings,
+        mut choose: impl FnMut(u64),
+    ) -> Result<()> {
+        let Some(sample) = data.samples(0).next().transpose()? else { return Ok(()) };
+        let names = SyncValues::open(&sample)?.names;
+        let (mut lines, index) = self.lines(&names)?;
+        let path = self.0.path.display();
 
-impl Heading {
-    /// The place of each word among `names`, if the words are just those.
-    fn places(&self, names: &[&str]) -> Option<Vec<usize>> {
-        let mut unused: Vec<_> = names.iter().map(|name| Some(name.to_lowercase())).collect();
-        let place = |word| {
-            let at = unused.iter().position(|name| name.as_ref() == Some(word))?;
-            unused[at].take().map(|_| at)
+        let candidates = |open: &mut Option<SyncValues>, block: &mut Block| {
+            let values = SyncValues::of(open, block)?;
+            values.check_names(&names, &sample)?;
+            candidates(block, values, &index)
         };
-        self.words.iter().map(place).collect::<Option<Vec<_>>>().filter(|places| places.len() == names.len())
-    }
-}
-
-/// A line has one kind of separator besides colons, so that `1;4,711` is not taken for three numbers.
-fn cells(line: &str) -> Vec<&str> {
-    let separator = SEPARATORS.into_iter().find(|separator| line.contains(*separator)).unwrap_or(' ');
-    let mut is_quoted = false;
-    let ends_cell = |letter| {
-        is_quoted ^= letter == '"';
-        letter == ':' || letter == separator && !(is_quoted && letter == ',')
-    };
-    let cells = line
-        .split(ends_cell)
-        .map(|cell| cell.trim_matches(|letter: char| letter.is_whitespace() || letter == '"'));
-    cells.filter(|cell| !cell.is_empty()).collect()
-}
-
-/// Tables of floats write `4711.0`. Three zeros may be a thousand, and an exponent has lost digits.
-fn integer(cell: &str) -> Result<i128> {
-    let digits = [".0", ".00"].into_iter().find_map(|zeros| cell.strip_suffix(zeros)).unwrap_or(cell);
-    match digits.parse() {
-        Ok(integer) => Ok(integer),
-        Err(_) if cell.starts_with(char::is_numeric) => {
-            bail!("{cell:?} is not an integer in plain digits, with no grouping, fraction or exponent")
-        }
-        Err(_) => bail!("{cell:?} is not an integer; a row holds only an event's sync values"),
-    }
-}
-
-impl Selector for EventList {
-    fn select(&mut self, streams: &[Stream]) -> Result<Entries> {
-        let mut keys = KeyReader::open(&streams[0])?;
-        let columns = self.columns(&integer_names(&keys, &streams[0])?)?;
-        let (mut entries, mut listed) = (Vec::new(), Vec::new());
-        for entry in 0..streams[0].entries() {
-            let Some(values) = keys.integers(entry)? else { continue };
-            listed.clear();
-            listed.extend(columns.iter().map(|&place| values[place]));
-            if let Some((_, found)) = self.events.get_mut(&Key::of_integers(&listed)) {
-                *found = true;
-                entries.push(entry);
+        data.plan(Vec::new(), BlockSize::default())?.map(data.positions(), || Ok(None), candidates, |candidates| {
+            for (position, identity, numbers) in candidates {
+                let mut is_chosen = false;
+                for &number in numbers {
+                    let listed = &mut lines[number];
+                    if listed.identity.is_some_and(|listed| listed != identity) {
+                        listed.has_namesake = true;
+                        continue;
+                    }
+                    if let Some((_, first)) = listed.found.replace((identity, position)).filter(|it| it.0 != identity) {
+                        bail!(
+                            "{path}:{}: this fits two events, {} and {}; a list from `output events` tells them apart",
+                            listed.line,
+                            place_of(data, first),
+                            place_of(data, position)
+                        );
+                    }
+                    is_chosen = true;
+                }
+                if is_chosen {
+                    choose(position);
+                }
             }
-        }
-        Ok(Box::new(entries.into_iter().map(Ok)))
-    }
+            Ok(())
+        })?;
 
-    fn file(&self) -> Option<&Path> {
-        Some(&self.path)
-    }
-
-    fn finish(&mut self, warnings: &mut Warnings) {
-        let mut lines: Vec<_> =
-            self.events.values().filter(|(_, found)| !found).map(|(line, _)| line).collect();
-        lines.sort();
-        for line in lines {
+        for Listed { line, has_namesake, .. } in lines.iter().filter(|listed| listed.found.is_none()) {
+            let hint = if *has_namesake {
+                "; without its comment, the line would fit one that was born elsewhere"
+            } else {
+                ""
+            };
             warnings.warn("listed events that were not found", || {
-                format!("{}:{line}: no input has this event", self.path.display())
+                format!("{path}:{line}: no input has this event{hint}")
             });
         }
+        Ok(())
+    }
+
+    fn lines(&self, names: &[String]) -> Result<(Vec<Listed>, Index)> {
+        let mut lines = Vec::new();
+        let mut index = Index::default();
+        self.0.for_each_row(names, |line, values, comment| {
+            index.entry(Key::of_integers(values)).or_default().push(lines.len());
+            lines.push(Listed { line, identity: parse_identity(comment), found: None, has_namesake: false });
+        })?;
+        Ok((lines, index))
     }
 }
 
-pub(super) fn integer_names<'a>(keys: &'a KeyReader, stream: &Stream) -> Result<Vec<&'a str>> {
-    keys.integer_names()
-        .with_context(|| format!("{}: an event list needs sync values that are integers", stream.place()))
+/// The position and identity of each event of `block` whose values are listed, and the lines that have those.
+fn candidates<'a>(
+    block: &Block,
+    values: &mut SyncValues,
+    index: &'a Index,
+) -> Result<Vec<(u64, Identity, &'a [usize])>> {
+    let first = block.entries(0).and_then(|entries| entries.get(0)).unwrap_or_default();
+    let mut found = Vec::new();
+    for row in block.selected().iter().flatten() {
+        if let Some(lines) = values.key(first + row)?.and_then(|key| index.get(&key)) {
+            let identity = (block.birth().id(), block.indices().get(row as usize).unwrap_or_default());
+            found.push((block.positions().start + row, identity, &lines[..]));
+        }
+    }
+    Ok(found)
+}
+
+fn place_of(data: &DataSet, position: u64) -> String {
+    let file = data
+        .files(0)
+        .find(|file| file.positions.contains(&position))
+        .expect("it is a position of the data set");
+    format!("entry {} of {}", position - file.positions.start, file.path.display())
 }

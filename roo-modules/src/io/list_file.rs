@@ -7,7 +7,7 @@ use crate::{Context, Result, bail, text};
 /// What a spreadsheet puts between cells. Of those that a line has, the first counts: the others may be part of a number.
 pub(super) const SEPARATORS: [char; 3] = ['\t', ';', ','];
 
-/// A line that is not blank, without the spaces and empty cells at its ends.
+/// A line that is not blank.
 pub(super) enum Line<'a> {
     /// What follows the `#`, without quotes.
     Comment(String),
@@ -16,21 +16,31 @@ pub(super) enum Line<'a> {
 
 /// Hands each line of `path` to `take`, after its number.
 pub(super) fn read(path: &Path, mut take: impl FnMut(usize, Line) -> Result<()>) -> Result<()> {
-    let is_padding = |letter: char| letter.is_whitespace() || SEPARATORS.contains(&letter);
     for (number, line) in (1..).zip(text::read(path)?.lines()) {
         // The second tells Excel the separator.
         if line.chars().all(|letter| is_padding(letter) || letter == '"') || matches!(line, "sep=;" | "sep=,")
         {
             continue;
         }
-        let taken = classify(line.trim_matches(is_padding)).and_then(|line| take(number, line));
+        let taken = classify(line).and_then(|line| take(number, line));
         taken.with_context(|| format!("{}:{number}", path.display()))?;
     }
     Ok(())
 }
 
+fn is_padding(letter: char) -> bool {
+    letter.is_whitespace() || SEPARATORS.contains(&letter)
+}
+
+/// `line` without the spaces and empty cells at its ends.
+pub(super) fn trim(line: &str) -> &str {
+    line.trim_matches(is_padding)
+}
+
 fn classify(line: &str) -> Result<Line<'_>> {
-    let Some(comment) = line.trim_start_matches('"').strip_prefix('#') else { return Ok(Line::Entry(line)) };
+    let Some(comment) = trim(line).trim_start_matches('"').strip_prefix('#') else {
+        return Ok(Line::Entry(line));
+    };
     if let Some(error) = spreadsheet_error(comment) {
         bail!("#{error} is a spreadsheet's error; mend the cell, or put a space after the # of a comment");
     }

@@ -26,7 +26,7 @@ impl OutputSetup {
         self.add(name, file.as_ref(), false, paths)
     }
 
-    /// Adds an event list, which [`EventList`](crate::EventList) reads. It takes the sync values of the job's input.
+    /// Adds an event list, for [`InputSetup::select_list`](crate::InputSetup::select_list).
     pub fn add_event_list(&mut self, name: &str, file: impl AsRef<Path>, paths: &[&str]) -> Result<()> {
         self.add(name, file.as_ref(), true, paths)
     }

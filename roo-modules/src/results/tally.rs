@@ -53,11 +53,6 @@ impl Tally {
         }
         let slot =
             rulers.iter().zip(point).fold(0, |slot, (ruler, value)| slot * ruler.slots() + ruler.slot(value));
-        self.fill_slot(slot, weight);
-    }
-
-    #[inline(always)]
-    pub(crate) fn fill_slot(&self, slot: usize, weight: f64) {
         if weight == 1.0 { self.count(slot, 1) } else { self.weigh(slot, weight) }
     }
 
@@ -93,8 +88,11 @@ impl Tally {
         self.entries.get()
     }
 
-    /// Adds `other`, which must have the same axes.
-    pub(crate) fn add(&self, other: &Self) {
+    /// Adds `other` if it has the same axes, and says whether it has.
+    pub(crate) fn add(&self, other: &Self) -> bool {
+        if self.axes != other.axes {
+            return false;
+        }
         let ours = self.counts.iter().chain([&self.entries, &self.nans]);
         for (ours, theirs) in ours.zip(other.counts.iter().chain([&other.entries, &other.nans])) {
             ours.update(|count| count + theirs.get());
@@ -104,6 +102,7 @@ impl Tally {
                 ours.update(|weights| weights.plus(theirs.get()));
             }
         }
+        true
     }
 
     pub(crate) fn histogram(&self) -> Result<roo_arrays::Histogram> {

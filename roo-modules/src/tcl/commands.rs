@@ -5,12 +5,12 @@ use std::fmt::Write;
 use crate::paths::Kind;
 use crate::plan::Entry;
 use crate::registry::Role;
-use crate::{Context, EventList, Job, Result, SelectWhere, anyhow, bail, ensure};
+use crate::{Context, Job, Result, anyhow, bail, ensure};
 
 const HELP: &str = include_str!("help.txt");
 
 /// The commands that [`Session::execute`] takes.
-pub(super) const COMMANDS: [&str; 14] = [
+pub(super) const COMMANDS: [&str; 15] = [
     "module",
     "mod",
     "sequence",
@@ -21,6 +21,7 @@ pub(super) const COMMANDS: [&str; 14] = [
     "input",
     "collection",
     "select",
+    "define",
     "output",
     "show",
     "help",
@@ -42,7 +43,7 @@ impl Session {
             ["sequence" | "seq", rest @ ..] => self.list(Kind::Sequence, rest, &mut out)?,
             ["path", rest @ ..] => self.list(Kind::Path, rest, &mut out)?,
             ["events" | "ev", rest @ ..] => self.events(rest)?,
-            ["input" | "collection" | "select", ..] => self.input(words, &mut out)?,
+            ["input" | "collection" | "select" | "define", ..] => self.input(words, &mut out)?,
             ["output", rest @ ..] => self.output(rest, &mut out)?,
             ["echo", rest @ ..] => writeln!(out, "{}", rest.join(" "))?,
             ["show"] => describe(self.talking()?, &mut out)?,
@@ -184,20 +185,26 @@ impl Session {
     }
 
     fn events(&mut self, words: &[&str]) -> Result<()> {
-        let (verb, count) = match words {
-            [verb] => (verb, 0),
-            [verb, "-nev", count] => (
-                verb,
-                count.parse().ok().with_context(|| format!("-nev takes a whole number, not {count:?}"))?,
-            ),
+        let Some((verb, mut options)) = words.split_first() else { return Err(usage("events", words)) };
+        let begins = match *verb {
+            "begin" | "beg" => true,
+            "continue" | "cont" => false,
             _ => return Err(usage("events", words)),
         };
-        let count = (count > 0).then_some(count);
-        match *verb {
-            "begin" | "beg" => self.job.begin(count),
-            "continue" | "cont" => self.job.resume(count),
-            _ => Err(usage("events", words)),
+        let mut count = None;
+        while let [option, value, rest @ ..] = options {
+            let number = || {
+                value.parse().ok().with_context(|| format!("{option} takes a whole number, not {value:?}"))
+            };
+            match *option {
+                "-nev" => count = Some(number()?).filter(|&count| count > 0),
+                "-skip" if begins => self.job.set_skip(number()?)?,
+                _ => break,
+            }
+            options = rest;
         }
+        ensure!(options.is_empty(), usage("events", words));
+        if begins { self.job.begin(count) } else { self.job.resume(count) }
     }
 
     fn input(&mut self, words: &[&str], out: &mut String) -> Result<()> {
@@ -209,13 +216,18 @@ impl Session {
         let job = &mut self.job;
         match words {
             ["input", "stream", name] => job.input()?.add_stream(name, "")?,
+            ["input", "stream", name, "-from", collections @ ..] => {
+                job.input()?.add_stream_from(name, "", collections)?
+            }
             ["input", "stream", name, suffix] => job.input()?.add_stream(name, suffix)?,
-            ["input", "list"] => job
-                .plan
-                .input
-                .streams
-                .iter()
-                .try_for_each(|(name, suffix)| writeln!(out, "{name} {suffix}"))?,
+            ["input", "stream", name, suffix, "-from", collections @ ..] => {
+                job.input()?.add_stream_from(name, suffix, collections)?
+            }
+            ["input", "pair", way] => job.input()?.set_pair(way.parse()?),
+            ["input", "duplicates", way] => job.input()?.set_duplicates(way.parse()?),
+            ["input", "list"] => {
+                job.plan.input.streams.iter().try_for_each(|stream| writeln!(out, "{stream}"))?
+            }
             ["collection", "add", names @ ..] if !names.is_empty() => {
                 names.iter().try_for_each(|name| job.input().map(|input| input.add_collection(name)))?;
             }
@@ -223,9 +235,11 @@ impl Session {
             ["collection", "list"] => {
                 job.plan.input.collections.iter().try_for_each(|(name, _)| writeln!(out, "{name}"))?
             }
-            ["select", "all"] => job.input()?.selector = None,
-            ["select", "where", condition] => job.input()?.select(SelectWhere::new(condition)?),
-            ["select", "list", file] => job.input()?.select(EventList::read(file)?),
+            ["select", "all"] => job.input()?.select_all(),
+            ["select", "where", condition] => job.input()?.select_where(condition)?,
+            ["select", "lumis", file] => job.input()?.select_lumis(file)?,
+            ["define", name, expression] => job.input()?.define(name, expression)?,
+            ["select", "list", file] => job.input()?.select_list(file)?,
             _ => return Err(usage(words[0], &words[1..])),
         }
         Ok(())
@@ -243,6 +257,7 @@ impl Session {
                 }
             }
             ["stream", name, file] => self.job.output_of(&module)?.add_stream(name, file, &[])?,
+            ["results", file] => self.job.set_results_file(file)?,
             ["events", name, file] => self.job.output_of(&module)?.add_event_list(name, file, &[])?,
             ["paths", name, rest @ ..] if !rest.is_empty() => {
                 let paths = if matches!(rest[0], "-add" | "-remove") { &rest[1..] } else { rest };

@@ -102,7 +102,9 @@ fn branch_read_as_what_it_is_not_fails_by_name() -> Result<()> {
     );
     check(
         store.read(ClonesScribe::<ChkClass>::new(at("lists")), links),
-        expect![[r#"store.h5, stream S: no branch "lists"; did you mean "list"? (known: list)"#]],
+        expect![[
+            r#"store.h5, stream S: no branch "lists"; did you mean "list"? (known: list); if files may lack it, set its loader's parameter optional"#
+        ]],
     );
     check(
         store.read(ClonesScribe::<ChkClass>::new(Placement::new("T", "list")), links),

@@ -72,6 +72,7 @@ fn null_and_unavailable_references_read_back_distinctly() -> Result<()> {
     for (kind, placement) in variants() {
         store.write(kind.maker()(placement), 1, |event| {
             let (dropped, list) = (event.pointers("dropped")?, event.pointers("list")?);
+            event.put_list("dropped", [ChkClass::new(9, Ptr::NULL)])?;
             let partners = [Ptr::NULL, dropped.to(0), list.to(0)];
             event.put_list("list", (1..).zip(partners).map(|(number, to)| ChkClass::new(number, to)))
         })?;

@@ -1,13 +1,14 @@
 //! A scribe's way to its collection in the event.
 
+use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 use std::sync::Arc;
 
 use roo_utils::OriginId;
 
 use super::Event;
-use crate::Result;
 use crate::store::Span;
+use crate::{Error, Result};
 
 /// It remembers the collection's slot, which spares a lookup per event.
 pub(crate) struct Handle<T> {
@@ -41,6 +42,19 @@ impl<T: 'static> Handle<T> {
     #[inline(always)]
     pub(crate) fn get<'a>(&mut self, event: &'a Event) -> Result<Option<(OriginId, &'a Vec<T>)>> {
         self.slot(event).map_or(Ok(None), |slot| event.contents(slot, self.is_list))
+    }
+
+    /// If the event has something under a wrong key or type that may be the absent collection: a message about that.
+    #[cold]
+    pub(crate) fn instead(&self, event: &Event) -> Option<String> {
+        let present = event.present.iter().map(|&(_, slot)| &event.slots[slot]);
+        let alike =
+            present.clone().filter(|slot| slot.ty == TypeId::of::<T>() && slot.is_list == self.is_list);
+        let keys = Vec::from_iter(alike.map(|slot| &slot.key));
+        if present.clone().any(|slot| slot.key == self.key) {
+            return Some(event.absent(type_name::<T>(), &self.key).to_string());
+        }
+        (!keys.is_empty()).then(|| Error::unknown("key", &self.key, keys).to_string())
     }
 
     /// Puts the collection into the event, empty.

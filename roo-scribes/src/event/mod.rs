@@ -1,6 +1,7 @@
 //! The transient event. It owns what is put into it, and lends it out read-only.
 
 mod handle;
+mod pointers;
 mod random;
 
 use std::any::{Any, TypeId, type_name};
@@ -9,9 +10,10 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 pub(crate) use handle::Handle;
+pub use pointers::Target;
 use random::Dice;
 pub use random::{ModuleKey, Random, Seed};
-use roo_utils::{EventStamp, Origin, OriginId, Pointers, Production, Ptr};
+use roo_utils::{EventStamp, Origin, OriginId, Production};
 
 use crate::store::Span;
 use crate::{Error, ErrorKind, Result, Warnings};
@@ -50,7 +52,7 @@ pub struct Event {
     /// The slots filled in this event.
     present: Vec<(OriginId, usize)>,
     /// The origins that pointers were made for before their collection was ever put.
-    promised: RefCell<Vec<(TypeId, Origin)>>,
+    promised: RefCell<Vec<Origin>>,
     warnings: Warnings,
 }
 
@@ -70,17 +72,7 @@ struct Slot {
     is_list: bool,
     /// A `Vec` of the type, with one element for a single object.
     objects: Box<dyn Any>,
-}
-
-/// Where a [`Ptr`] leads.
-#[derive(Debug, PartialEq)]
-pub enum Target<'a, T> {
-    /// To this object.
-    Object(&'a T),
-    /// Nowhere.
-    Null,
-    /// Into a collection that is not in the event: it was dropped, is not loaded yet, or has since been made again.
-    Unavailable,
+    len: fn(&dyn Any) -> usize,
 }
 
 impl Event {
@@ -217,82 +209,6 @@ impl Event {
         self.required(key, true)
     }
 
-    /// Makes pointers into the collection of this type and key, which is either there or about to be put.
-    #[inline]
-    pub fn pointers<T: 'static>(&self, key: &str) -> Result<Pointers<T>> {
-        let origin = match self.find::<T>(key).map(|slot| &self.slots[slot]) {
-            Some(slot) if slot.filled == self.stamp => slot.origin,
-            Some(slot) => slot.own.id(),
-            None => self.promise::<T>(key),
-        };
-        Ok(Pointers::new(origin, self.stamp))
-    }
-
-    #[cold]
-    fn promise<T: 'static>(&self, key: &str) -> OriginId {
-        let promise = (TypeId::of::<T>(), self.production.origin::<T>(key));
-        let mut promised = self.promised.borrow_mut();
-        if !promised.contains(&promise) {
-            promised.push(promise.clone());
-        }
-        promise.1.id()
-    }
-
-    /// Follows a pointer. One that was kept from another event, or lies past its collection's end, is an error.
-    #[inline]
-    pub fn follow<T: 'static>(&self, pointer: Ptr<T>) -> Result<Target<'_, T>> {
-        let Some((origin, index)) = pointer.locate(self.stamp)? else { return Ok(Target::Null) };
-        let mut collections = self.present.iter().filter(|(other, _)| *other == origin);
-        let Some(objects) = collections.find_map(|(_, slot)| self.slots[*slot].objects::<T>()) else {
-            return Ok(Target::Unavailable);
-        };
-        objects.get(index).map(Target::Object).ok_or_else(|| self.past_the_end(origin, index, objects.len()))
-    }
-
-    /// Like [`follow`](Self::follow), for code that needs the target: null is `None`, and unavailable an error.
-    #[inline]
-    pub fn resolve<T: 'static>(&self, pointer: Ptr<T>) -> Result<Option<&T>> {
-        match self.follow(pointer)? {
-            Target::Object(object) => Ok(Some(object)),
-            Target::Null => Ok(None),
-            Target::Unavailable => Err(self.unavailable(pointer)),
-        }
-    }
-
-    /// The origin that `id` stands for in a pointer or a collection of this event.
-    #[cold]
-    pub(crate) fn origin(&self, id: OriginId) -> Option<Origin> {
-        let spans = || self.slots.iter().filter_map(|slot| slot.span.as_deref());
-        let promised = self.promised.borrow();
-        let made = self.slots.iter().map(|slot| &slot.own).chain(promised.iter().map(|(_, origin)| origin));
-        let read = spans().map(|span| &span.origin);
-        let targets = spans().flat_map(|span| span.targets.iter().flatten());
-        made.chain(read).chain(targets).find(|origin| origin.id() == id).cloned()
-    }
-
-    fn name_of(&self, id: OriginId) -> String {
-        self.origin(id).as_ref().map_or("?", Origin::name).to_owned()
-    }
-
-    #[cold]
-    fn past_the_end(&self, origin: OriginId, index: usize, len: usize) -> Error {
-        let name = self.name_of(origin);
-        ErrorKind::Invalid.because(format!("a pointer leads to {name}[{index}], which has {len} objects"))
-    }
-
-    #[cold]
-    fn unavailable<T>(&self, pointer: Ptr<T>) -> Error {
-        let Ok(Some((origin, index))) = pointer.locate(self.stamp) else { unreachable!("it was followed") };
-        let name = self.name_of(origin);
-        let remade = self.present.iter().any(|&(other, _)| other != origin && self.name_of(other) == name);
-        let reason = match remade {
-            true => "the loaded collection is another production than the one it was made for",
-            false => "its collection is not loaded",
-        };
-        ErrorKind::NotFound
-            .because(format!("the {} at {name}[{index}] is unavailable: {reason}", type_name::<T>()))
-    }
-
     #[inline(always)]
     fn required<T: 'static>(&self, key: &str, is_list: bool) -> Result<&[T]> {
         if let Some(slot) = self.slots.get(self.guess(key).get() as usize)
@@ -377,6 +293,7 @@ impl Event {
             filled: EventStamp::NONE,
             is_list: false,
             objects: Box::new(Vec::<T>::new()),
+            len: |objects| objects.downcast_ref::<Vec<T>>().map_or(0, Vec::len),
         });
         self.slots.len() - 1
     }

@@ -9,13 +9,14 @@ mod writing;
 
 use std::marker::PhantomData;
 
+use hdf5_back::{Array, Type};
 pub use placement::Placement;
-use roo_utils::Reuse;
+use roo_utils::{Reuse, TargetKind};
 pub use sync::SyncScribe;
 pub use view::{ListView, View, ViewScribe};
 
 use crate::{Event, Result};
-use roo_store::{Branch, Keys, NewBranch, NewStream, Shape};
+use roo_store::{Branch, BranchBlock, BranchClass, BranchReader, Keys, Shape};
 
 /// What the conversion manager needs of a scribe.
 ///
@@ -26,11 +27,16 @@ pub trait Scribe {
     /// Where its objects are, in the event and in the file.
     fn placement(&self) -> &Placement;
 
-    /// Prepares to read `branch`. It is called for each input file.
-    fn open_input(&self, branch: Branch) -> Result<Box<dyn BranchInput>>;
+    /// The type that it reads `branch` as.
+    fn view(&self, branch: &Branch) -> Result<Type> {
+        Ok(branch.ty().clone())
+    }
 
-    /// Creates its branch in `stream`.
-    fn open_output(&self, stream: &mut NewStream) -> Result<Box<dyn BranchOutput>>;
+    /// Prepares to read `branch` with `reader`, which gives that view. It is called for each input file, on each thread.
+    fn open_input(&self, branch: Branch, reader: BranchReader) -> Result<Box<dyn BranchInput>>;
+
+    /// Prepares to write its branch. It is called on each thread.
+    fn open_output(&self) -> Result<Box<dyn BranchOutput>>;
 
     /// Whether it can write at all.
     fn writes(&self) -> bool {
@@ -42,12 +48,14 @@ pub trait Scribe {
         false
     }
 
-    /// For a sync scribe: keys of the transient objects in `branch`, which compare across class versions.
-    #[allow(unused_variables)]
-    fn sync_keys(&self, branch: Branch) -> Result<Box<dyn Keys>> {
-        Err(crate::ErrorKind::Invalid.because("not a sync scribe"))
+    /// For a sync scribe: the way to keys of its transient objects, which compare across class versions.
+    fn sync_keys(&self) -> Option<Box<OpenKeys>> {
+        None
     }
 }
+
+/// Gives the keys of a sync branch, on any thread.
+pub type OpenKeys = dyn Fn(Branch) -> Result<Box<dyn Keys>> + Send + Sync;
 
 /// For a scribe that is chosen at run time.
 impl Scribe for Box<dyn Scribe> {
@@ -55,12 +63,16 @@ impl Scribe for Box<dyn Scribe> {
         (**self).placement()
     }
 
-    fn open_input(&self, branch: Branch) -> Result<Box<dyn BranchInput>> {
-        (**self).open_input(branch)
+    fn view(&self, branch: &Branch) -> Result<Type> {
+        (**self).view(branch)
     }
 
-    fn open_output(&self, stream: &mut NewStream) -> Result<Box<dyn BranchOutput>> {
-        (**self).open_output(stream)
+    fn open_input(&self, branch: Branch, reader: BranchReader) -> Result<Box<dyn BranchInput>> {
+        (**self).open_input(branch, reader)
+    }
+
+    fn open_output(&self) -> Result<Box<dyn BranchOutput>> {
+        (**self).open_output()
     }
 
     fn writes(&self) -> bool {
@@ -71,8 +83,8 @@ impl Scribe for Box<dyn Scribe> {
         (**self).is_sync()
     }
 
-    fn sync_keys(&self, branch: Branch) -> Result<Box<dyn Keys>> {
-        (**self).sync_keys(branch)
+    fn sync_keys(&self) -> Option<Box<OpenKeys>> {
+        (**self).sync_keys()
     }
 }
 
@@ -91,8 +103,11 @@ pub trait BranchInput {
     }
 }
 
-/// A scribe at work on one new branch. For each event its methods are called in this order.
+/// A scribe at work on one new branch. For each event it takes three steps, in the order of their methods.
 pub trait BranchOutput {
+    /// The type of an entry, and the class.
+    fn describe(&self) -> (Type, Option<BranchClass>);
+
     /// Makes the persistent objects, and says whether the event has the collection.
     #[doc(alias = "attemptTransient")]
     fn make_persistent(&mut self, event: &Event) -> Result<bool>;
@@ -100,7 +115,7 @@ pub trait BranchOutput {
     /// Sets their references.
     fn fill_refs(&mut self, event: &Event) -> Result<()>;
 
-    /// Adds them to the branch as one entry, or adds an absent entry.
+    /// Adds them as one entry, or adds an absent entry.
     fn store(&mut self) -> Result<()>;
 
     /// With `false`, the three steps may be taken together, with no regard to other scribes. The answer never changes.
@@ -115,8 +130,21 @@ pub trait BranchOutput {
         self.store().map(|()| is_present)
     }
 
-    /// Hands back the branch, with every entry.
-    fn into_branch(self: Box<Self>) -> Result<NewBranch>;
+    /// About the bytes of the entries that wait to be [taken](Self::take).
+    fn bytes(&self) -> usize;
+
+    /// The entries since the last call. `room` is the array of an earlier batch, whose memory it may go on in.
+    fn take(&mut self, room: Option<Array>) -> Result<BranchBatch>;
+}
+
+/// Entries of one branch, on their way from a scribe to the file.
+pub struct BranchBatch {
+    /// The values, and the spans with the batch's own numbers for their targets.
+    pub block: BranchBlock,
+    /// One for each of those numbers.
+    pub targets: Vec<TargetKind>,
+    /// What the first event that lacked the collection had in its place, for a warning about a wrong key.
+    pub instead: Option<String>,
 }
 
 macro_rules! scribes {
@@ -136,12 +164,16 @@ macro_rules! scribes {
                 &self.0
             }
 
-            fn open_input(&self, branch: Branch) -> Result<Box<dyn BranchInput>> {
-                Ok(Box::new(reading::ClassInput::<T>::open(&self.0.key, branch, Shape::$shape, Reuse::$reuse)?))
+            fn view(&self, branch: &Branch) -> Result<Type> {
+                reading::find_class::<T>(branch, Shape::$shape).map(|_| branch.ty().clone())
             }
 
-            fn open_output(&self, stream: &mut NewStream) -> Result<Box<dyn BranchOutput>> {
-                Ok(Box::new(writing::ClassOutput::<T>::open(&self.0, stream, Shape::$shape, Reuse::$reuse)?))
+            fn open_input(&self, branch: Branch, reader: BranchReader) -> Result<Box<dyn BranchInput>> {
+                Ok(Box::new(reading::ClassInput::<T>::open(&self.0.key, branch, reader, Shape::$shape, Reuse::$reuse)?))
+            }
+
+            fn open_output(&self) -> Result<Box<dyn BranchOutput>> {
+                Ok(Box::new(writing::ClassOutput::<T>::open(&self.0, Shape::$shape, Reuse::$reuse)?))
             }
         }
     )*};

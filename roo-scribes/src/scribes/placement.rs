@@ -19,16 +19,27 @@ pub struct Placement {
     pub class: Option<String>,
     /// The version to write; `None` for the newest.
     pub version: Option<u32>,
+    /// Whether an input file may lack the branch. Its events then lack the collection.
+    pub optional: bool,
 }
 
 impl Placement {
     /// The split branch `branch` of `stream`, under the same key in the event, written in the newest version.
     pub fn new(stream: &str, branch: &str) -> Self {
         let (key, stream, branch) = (branch.to_owned(), stream.to_owned(), branch.to_owned());
-        Self { key, stream, branch, buffer_size: None, split: true, class: None, version: None }
+        Self {
+            key,
+            stream,
+            branch,
+            buffer_size: None,
+            split: true,
+            class: None,
+            version: None,
+            optional: false,
+        }
     }
 
-    pub(super) fn storage(&self) -> Storage {
+    pub(crate) fn storage(&self) -> Storage {
         Storage {
             layout: if self.split { Layout::Columns } else { Layout::Rows },
             chunk_bytes: self.buffer_size,

@@ -9,7 +9,7 @@ use super::span::CurrentSpan;
 use super::{BranchInput, Conversion, is_permutation};
 use crate::event::Handle;
 use crate::{ErrorKind, Event, Result};
-use roo_store::{Branch, BranchClass, Shape};
+use roo_store::{Branch, BranchClass, BranchReader, Shape};
 
 /// Single objects that are read together. One at a time, each would wait for as many cache lines as it has columns.
 const AHEAD: u64 = 64;
@@ -17,7 +17,7 @@ const AHEAD: u64 = 64;
 pub(super) struct ClassInput<T> {
     collection: Handle<T>,
     branch: Branch,
-    reader: roo_store::BranchReader,
+    reader: BranchReader,
     shape: Shape,
     conversion: Conversion<T>,
     registry: Registry,
@@ -30,11 +30,17 @@ pub(super) struct ClassInput<T> {
 }
 
 impl<T: 'static> ClassInput<T> {
-    pub(super) fn open(key: &str, branch: Branch, wanted: Shape, reuse: Reuse) -> Result<Self> {
+    pub(super) fn open(
+        key: &str,
+        branch: Branch,
+        reader: BranchReader,
+        wanted: Shape,
+        reuse: Reuse,
+    ) -> Result<Self> {
         let (class, shape) = find_class::<T>(&branch, wanted).at(|| branch.place())?;
         Ok(Self {
             collection: Handle::new(key, shape != Shape::Single),
-            reader: branch.reader(branch.ty())?,
+            reader,
             branch,
             shape,
             conversion: Conversion::new(class, shape, reuse),
@@ -52,7 +58,7 @@ impl<T: 'static> ClassInput<T> {
     }
 }
 
-fn find_class<T: 'static>(branch: &Branch, wanted: Shape) -> Result<(&'static Class, Shape)> {
+pub(super) fn find_class<T: 'static>(branch: &Branch, wanted: Shape) -> Result<(&'static Class, Shape)> {
     let mismatch = |cause: &str| Err(ErrorKind::Mismatch.because(cause));
     let Some(BranchClass { id, shape, .. }) = branch.class() else {
         return mismatch("it has no class; read it through a view");

@@ -9,7 +9,7 @@ use super::span::CurrentSpan;
 use super::{BranchInput, BranchOutput, Placement, Scribe};
 use crate::event::Handle;
 use crate::{ErrorKind, Event, Result};
-use roo_store::{Branch, NewStream};
+use roo_store::{Branch, BranchReader};
 
 /// Reads each entry of a branch as a single `V`. A struct names the fields it wants; other columns are not touched.
 pub type View<V> = ViewScribe<V, false>;
@@ -32,9 +32,11 @@ impl<V: DeserializeOwned + 'static, const LIST: bool> Scribe for ViewScribe<V, L
         &self.0
     }
 
-    fn open_input(&self, branch: Branch) -> Result<Box<dyn BranchInput>> {
-        let view = Type::of_view::<V>().at(|| branch.place())?;
-        let reader = branch.reader(&if LIST { Type::list(view) } else { view })?;
+    fn view(&self, _: &Branch) -> Result<Type> {
+        Type::of_view::<V>().map(|view| if LIST { Type::list(view) } else { view })
+    }
+
+    fn open_input(&self, branch: Branch, reader: BranchReader) -> Result<Box<dyn BranchInput>> {
         Ok(Box::new(ViewInput::<V, LIST> {
             collection: Handle::new(&self.0.key, LIST),
             branch,
@@ -43,9 +45,8 @@ impl<V: DeserializeOwned + 'static, const LIST: bool> Scribe for ViewScribe<V, L
         }))
     }
 
-    fn open_output(&self, stream: &mut NewStream) -> Result<Box<dyn BranchOutput>> {
-        let cause = format!("branch {}: a view only reads; writing needs a persistent class", self.0.branch);
-        Err(ErrorKind::Invalid.because(cause).at(stream.place()))
+    fn open_output(&self) -> Result<Box<dyn BranchOutput>> {
+        Err(ErrorKind::Invalid.because("a view only reads; writing needs a persistent class"))
     }
 
     fn writes(&self) -> bool {
@@ -56,7 +57,7 @@ impl<V: DeserializeOwned + 'static, const LIST: bool> Scribe for ViewScribe<V, L
 struct ViewInput<V, const LIST: bool> {
     collection: Handle<V>,
     branch: Branch,
-    reader: roo_store::BranchReader,
+    reader: BranchReader,
     span: Option<CurrentSpan>,
 }
 

@@ -2,78 +2,59 @@
 
 use std::slice;
 
-use hdf5_back::{Array, Context};
+use hdf5_back::{Array, Type};
+use roo_store::{BranchBlock, BranchClass, Shape, Span, Values};
 use roo_utils::{Class, Origin, OriginId, Registry, Reuse};
 
-use super::{BranchOutput, Conversion, Placement, is_permutation};
+use super::{BranchBatch, BranchOutput, Conversion, Placement, is_permutation};
 use crate::event::Handle;
 use crate::{ErrorKind, Event, Result};
-use roo_store::{BranchClass, NewBranch, NewStream, Shape};
 
 pub(super) struct ClassOutput<T> {
     collection: Handle<T>,
-    branch: NewBranch,
-    shape: Shape,
+    ty: Type,
+    class: BranchClass,
     conversion: Conversion<T>,
     registry: Registry,
+    has_second_pass: bool,
     /// Of this event's collection; `None` if it is absent.
     origin: Option<OriginId>,
-    /// The origin and the targets that the branch was last told.
-    told_origin: Option<OriginId>,
-    told_targets: Vec<Option<Origin>>,
-    has_second_pass: bool,
     /// For each entry whose objects the converter still holds, where they end.
     waiting: Vec<usize>,
     /// The objects that it holds, and how many it may.
     held: usize,
     batch_len: usize,
+    /// The other entries that are present.
+    array: Array,
+    /// For each entry that is absent, how many were present before it.
+    absences: Vec<usize>,
+    spans: Vec<Span>,
+    /// What the first event that lacked the collection had in its place.
+    instead: Option<String>,
 }
 
 impl<T: 'static> ClassOutput<T> {
-    pub(super) fn open(
-        placement: &Placement,
-        stream: &mut NewStream,
-        shape: Shape,
-        reuse: Reuse,
-    ) -> Result<Self> {
+    pub(super) fn open(placement: &Placement, shape: Shape, reuse: Reuse) -> Result<Self> {
         let choose = if shape == Shape::Composite { Class::choose::<Vec<T>> } else { Class::choose::<T> };
-        let class = choose(placement.class.as_deref(), placement.version)
-            .and_then(|class| Ok((class, class.schema()?)));
-        let (class, schema) = class.at(|| format!("{}, branch {}", stream.place(), placement.branch))?;
-        let (ty, described) =
-            (shape.entry_type(schema), BranchClass { id: class.id(), shape, bits: class.rounded() });
+        let class = choose(placement.class.as_deref(), placement.version)?;
+        let ty = shape.entry_type(class.schema()?);
         let conversion = Conversion::new(class, shape, reuse);
         Ok(Self {
             batch_len: if let Conversion::Objects(class) = &conversion { class.batch_len() } else { 0 },
             collection: Handle::new(&placement.key, shape != Shape::Single),
-            branch: stream.create_branch(&placement.branch, ty, placement.storage(), Some(described))?,
-            shape,
+            array: Array::new(&ty),
+            ty,
+            class: BranchClass { id: class.id(), shape, bits: class.rounded() },
             conversion,
             registry: Registry::default(),
-            origin: None,
-            told_origin: None,
-            told_targets: Vec::new(),
             has_second_pass: class.has_second_pass(),
+            origin: None,
             waiting: Vec::new(),
             held: 0,
+            absences: Vec::new(),
+            spans: Vec::new(),
+            instead: None,
         })
-    }
-
-    #[inline(always)]
-    fn convert(&mut self, event: &Event) -> Result<bool> {
-        self.origin = None;
-        let Some((origin, objects)) = self.collection.get(event)? else { return Ok(false) };
-        self.origin = Some(origin);
-        self.held += objects.len();
-        self.registry.begin_event(event.stamp());
-        match &mut self.conversion {
-            Conversion::Objects(class) => class.make_persistent(objects, &mut self.registry),
-            Conversion::Composite(class, order) => {
-                class.make_persistent(slice::from_ref(objects), &mut self.registry);
-                note_order(order, objects, &self.registry)?;
-            }
-        }
-        Ok(true)
     }
 
     #[inline(never)]
@@ -90,36 +71,41 @@ impl<T: 'static> ClassOutput<T> {
     }
 
     #[inline(always)]
-    fn has_told_origins(&self) -> bool {
-        let told = self.told_targets.iter().map(|target| target.as_ref().map(Origin::id));
-        self.origin == self.told_origin && told.eq(self.registry.targets().iter().copied())
+    fn is_in_span(&self, origin: OriginId) -> bool {
+        self.spans.last().is_some_and(|span| {
+            let targets = span.targets.iter().map(|target| target.as_ref().map(Origin::id));
+            span.origin.id() == origin && targets.eq(self.registry.targets().iter().copied())
+        })
     }
 
     /// Starts a span with this entry. `event` knows the names of the origins that are new.
     #[cold]
-    fn tell_origins(&mut self, origin: OriginId, event: &Event) -> Result<()> {
+    fn start_span(&mut self, origin: OriginId, event: &Event) -> Result<()> {
         let named = |id: OriginId| {
-            let told = self.told_targets.iter().flatten().find(|told| told.id() == id);
+            let mut known = self.spans.last().into_iter().flat_map(|span| span.targets.iter().flatten());
             let unknown = || ErrorKind::Invalid.because("a pointer leads into no collection of this event");
-            told.cloned().or_else(|| event.origin(id)).ok_or_else(unknown)
+            known.find(|known| known.id() == id).cloned().or_else(|| event.origin(id)).ok_or_else(unknown)
         };
         let targets = self.registry.targets().iter().map(|target| target.map(named).transpose());
-        let targets = targets.collect::<Result<Vec<_>>>()?;
-        let origin = named(origin)?;
-        let entry = self.entry();
-        self.branch.change_origins(entry, &origin, &targets)?;
-        (self.told_origin, self.told_targets) = (Some(origin.id()), targets);
+        let from = (self.present() + self.absences.len()) as u64;
+        self.spans.push(Span { from, origin: named(origin)?, targets: targets.collect::<Result<_>>()? });
         Ok(())
     }
 
-    /// Hands the entries that wait to the branch.
+    fn present(&self) -> usize {
+        self.array.len() + self.waiting.len()
+    }
+
+    /// Splits the entries that wait.
     #[inline(never)]
     fn flush(&mut self) -> Result<()> {
         if self.waiting.is_empty() {
             return Ok(());
         }
-        let stored = self.branch.writer().push_with(|entries| match (&mut self.conversion, entries) {
-            (Conversion::Objects(class), Array::List { offsets, items }) if self.shape == Shape::List => {
+        let stored = match (&mut self.conversion, &mut self.array) {
+            (Conversion::Objects(class), Array::List { offsets, items })
+                if self.class.shape == Shape::List =>
+            {
                 let start = items.len();
                 offsets.extend(self.waiting.iter().map(|end| (start + end) as i64));
                 class.store(items)
@@ -127,11 +113,10 @@ impl<T: 'static> ClassOutput<T> {
             (Conversion::Objects(class), entries) => class.store(entries),
             (Conversion::Composite(class, order), Array::Record { len, fields }) => {
                 *len += 1;
-                fields[0].push(order)?;
-                class.store(&mut fields[1])
+                fields[0].push(order).and_then(|()| class.store(&mut fields[1]))
             }
             _ => unreachable!("a composite entry is a record"),
-        });
+        };
         let count = self.waiting.len();
         self.waiting.clear();
         self.held = 0;
@@ -140,15 +125,17 @@ impl<T: 'static> ClassOutput<T> {
         )
     }
 
-    /// The number of the entry being made.
-    fn entry(&mut self) -> u64 {
-        self.branch.writer().entries() + self.waiting.len() as u64
-    }
-
-    #[cold]
-    fn place(&mut self) -> String {
-        let entry = self.entry();
-        format!("{}, entry {entry}", self.branch.writer().group().place())
+    /// The place of each entry's value, or -1, unless none is absent.
+    fn places(&self) -> Option<Vec<i64>> {
+        let mut places = Vec::new();
+        let mut placed = 0;
+        self.absences.first()?;
+        for &present in &self.absences {
+            places.extend((placed..present as i64).chain([-1]));
+            placed = present as i64;
+        }
+        places.extend(placed..self.present() as i64);
+        Some(places)
     }
 }
 
@@ -166,9 +153,30 @@ fn note_order<T>(order: &mut Vec<u32>, objects: &[T], registry: &Registry) -> Re
 }
 
 impl<T: 'static> BranchOutput for ClassOutput<T> {
+    fn describe(&self) -> (Type, Option<BranchClass>) {
+        (self.ty.clone(), Some(self.class.clone()))
+    }
+
     #[inline(always)]
     fn make_persistent(&mut self, event: &Event) -> Result<bool> {
-        self.convert(event).at(|| self.place())
+        let Some((origin, objects)) = self.collection.get(event)? else {
+            self.origin = None;
+            if self.absences.is_empty() {
+                self.instead = self.collection.instead(event);
+            }
+            return Ok(false);
+        };
+        self.origin = Some(origin);
+        self.held += objects.len();
+        self.registry.begin_event(event.stamp());
+        match &mut self.conversion {
+            Conversion::Objects(class) => class.make_persistent(objects, &mut self.registry),
+            Conversion::Composite(class, order) => {
+                class.make_persistent(slice::from_ref(objects), &mut self.registry);
+                note_order(order, objects, &self.registry)?;
+            }
+        }
+        Ok(true)
     }
 
     #[inline(always)]
@@ -176,9 +184,10 @@ impl<T: 'static> BranchOutput for ClassOutput<T> {
         if self.has_second_pass {
             self.second_pass(event)?;
         }
-        self.registry.check().at(|| self.place())?;
+        self.registry.check()?;
+        self.registry.take_reaches(|ty, target, reach| event.check_reach(ty, target, reach))?;
         match self.origin {
-            Some(origin) if !self.has_told_origins() => self.tell_origins(origin, event).at(|| self.place()),
+            Some(origin) if !self.is_in_span(origin) => self.start_span(origin, event),
             _ => Ok(()),
         }
     }
@@ -186,7 +195,8 @@ impl<T: 'static> BranchOutput for ClassOutput<T> {
     #[inline(always)]
     fn store(&mut self) -> Result<()> {
         if self.origin.is_none() {
-            return self.flush().and_then(|()| self.branch.writer().push_absent());
+            self.absences.push(self.present());
+            return Ok(());
         }
         self.waiting.push(self.held);
         if self.held.max(self.waiting.len()) >= self.batch_len { self.flush() } else { Ok(()) }
@@ -196,7 +206,20 @@ impl<T: 'static> BranchOutput for ClassOutput<T> {
         self.has_second_pass
     }
 
-    fn into_branch(mut self: Box<Self>) -> Result<NewBranch> {
-        self.flush().map(|()| self.branch)
+    fn bytes(&self) -> usize {
+        self.array.bytes() + size_of_val(&self.absences[..]) + size_of_val(&self.spans[..])
+    }
+
+    fn take(&mut self, room: Option<Array>) -> Result<BranchBatch> {
+        self.flush()?;
+        let places = self.places();
+        self.absences.clear();
+        let array = std::mem::replace(&mut self.array, room.unwrap_or_else(|| Array::new(&self.ty)));
+        self.array.clear();
+        Ok(BranchBatch {
+            block: BranchBlock { values: Values { places, array }, spans: std::mem::take(&mut self.spans) },
+            targets: std::mem::take(&mut self.registry).target_kinds(),
+            instead: self.instead.take(),
+        })
     }
 }

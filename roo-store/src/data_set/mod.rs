@@ -243,8 +243,14 @@ impl DataSet {
     /// The streams that are not about its events, such as NanoAOD's `Runs`. Each has every row once, however many
     /// files hold it.
     pub fn bookkeeping(&self) -> Result<Vec<Self>> {
+        self.bookkeeping_of(|_| true)
+    }
+
+    pub(crate) fn bookkeeping_of(&self, is_wanted: impl Fn(&Path) -> bool) -> Result<Vec<Self>> {
+        let parts = self.0.bookkeeping.iter().flat_map(|chain| &chain.parts);
+        let chains = chains::by_name(parts.filter(|part| is_wanted(&part.file.path)));
         let reading = Reading { duplicates: Duplicates::Drop, progress: None, ..self.0.reading.clone() };
-        self.0.bookkeeping.iter().map(|chain| Self::of_chain(chain.clone(), &reading)).collect()
+        chains.into_iter().map(|chain| Self::of_chain(chain, &reading)).collect()
     }
 
     /// Names the leading stream, for messages.

@@ -169,13 +169,13 @@ impl Records {
 
     /// The records called `name` about `run`. There are several if several jobs each made one.
     pub fn get<T: DeserializeOwned>(&self, run: u64, name: &str) -> Result<Vec<T>> {
-        self.warn_if_short();
+        self.warn_of_events_left_out();
         self.runs.get(run, name)
     }
 
     /// The records called `name` about all runs, each after its run, in the order of the runs.
     pub fn get_all<T: DeserializeOwned>(&self, name: &str) -> Result<Vec<(u64, T)>> {
-        self.warn_if_short();
+        self.warn_of_events_left_out();
         self.runs.get_all(name)
     }
 
@@ -205,11 +205,12 @@ impl Records {
 
     /// The sum of all contributions to the result `name`. It is an error if their bins differ.
     pub fn result(&self, name: &str) -> Result<Histogram> {
-        self.warn_if_short();
+        self.warn_of_events_left_out();
         self.results.total(name)
     }
 
-    fn warn_if_short(&self) {
+    /// Logs, once, that an input had events left out. Reading a total does so.
+    pub fn warn_of_events_left_out(&self) {
         if let Some(file) = &self.short_input {
             self.warned.call_once(|| {
                 log::warn!(

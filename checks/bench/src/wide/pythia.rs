@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use anyhow::Result;
-use roo_modules::{Entries, EventList, Selector, register_loader};
+use roo_modules::{Entries, Selector, register_loader};
 use roo_scribes::ListView;
 use roo_scribes::store::{KeyReader, Stream};
 use roo_scribes::{EventFile, Options};
@@ -85,7 +85,7 @@ pub fn event_list(bench: &Bench) -> Result<Work<'_>> {
     fs::write(&list, lines)?;
     Ok(Box::new(move || {
         let mut job = bench.job()?;
-        job.input()?.select(EventList::read(&list)?);
+        job.input()?.select_list(&list)?;
         sum(job, &file, &STREAMS, &LOADERS, follow_links)
     }))
 }

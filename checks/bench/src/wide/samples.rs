@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail};
-use roo_modules::{Event, Job, Parameters, SelectWhere, Source};
+use roo_modules::{Event, Job, Parameters, Source};
 use zpeak::model::{EventId, Tag};
 
 use super::classes::{Block, Hit, Jet};
@@ -135,7 +135,7 @@ pub fn select(bench: &Bench) -> Result<Work<'_>> {
     };
     written(bench, TINY.name, || TINY.write(bench))?;
     sample.read(bench, |job| {
-        job.input()?.select(SelectWhere::new("tag.n_leptons >= 2 && tag.visible_energy > 0.5")?);
+        job.input()?.select_where("tag.n_leptons >= 2 && tag.visible_energy > 0.5")?;
         Ok(())
     })
 }

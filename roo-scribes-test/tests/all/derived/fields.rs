@@ -136,6 +136,8 @@ register_class!(Ptr<Side>, class = "SideSubsetR");
 fn links_and_subsets_are_collections_of_their_own() -> Result<()> {
     let store = Store::new();
     store.write(ClonesScribe::<Link<Cost, Side>>::new(at("links")), 1, |event| {
+        event.put_list("costs", (0..4).map(|_| Cost(1.5)))?;
+        event.put_list("sides", (0..6).map(|_| Side::Right))?;
         let (from, to) = (event.pointers::<Cost>("costs")?.to(3), event.pointers::<Side>("sides")?.to(5));
         event.put_list("links", [Link { from, to, weight: 0.25 }])
     })?;
@@ -148,6 +150,7 @@ fn links_and_subsets_are_collections_of_their_own() -> Result<()> {
     assert_eq!(read, [(Some(3), true, 0.25)]);
 
     store.write(ClonesScribe::<Ptr<Side>>::new(at("some")), 1, |event| {
+        event.put_list("sides", (0..6).map(|_| Side::Right))?;
         let sides = event.pointers::<Side>("sides")?;
         event.put_list("some", [sides.to(4), Ptr::NULL, sides.to(2)])
     })?;
