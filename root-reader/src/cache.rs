@@ -14,7 +14,7 @@ use crate::limits::MAX_RECORD_BYTES;
 
 /// What a cache may hold beyond two pieces of each column. A piece leaves once all of it has been read, so this fills
 /// up only where entries are skipped, or many threads work ahead.
-const SPARE_BYTES: u64 = 64 << 20;
+const SPARE_BYTES: u64 = 32 << 20;
 
 /// A thread that holds a piece for longer than this is loading it.
 const GLANCE: Duration = Duration::from_micros(20);

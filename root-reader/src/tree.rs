@@ -22,7 +22,7 @@ use crate::ranges::{self, Extent};
 /// ```
 ///
 /// Beside its metadata, it holds the baskets or pages that were read in part, until their other entries have been
-/// read too: at most two for each column that is read, and 64 MiB. So reads that go forward decompress each once,
+/// read too: at most two for each column that is read, and 32 MiB. So reads that go forward decompress each once,
 /// wherever they are cut and whichever threads do them.
 ///
 /// Methods take a branch as its index in [`branches`](Self::branches), and panic at any other number.

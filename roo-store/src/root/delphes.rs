@@ -1,8 +1,8 @@
 //! The `TRef`s of Delphes. Each holds the `fUniqueID` of an object in one of the event's `TClonesArray`s.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use roo_arrays::{Array, Field, Scalar, Type};
 
 use super::recipe::{
@@ -119,6 +119,10 @@ impl Recipe for Linked {
         Ok(list_of_records(objects, fields))
     }
 
+    fn parts(&self) -> Vec<Need> {
+        vec![self.part.whole()]
+    }
+
     fn targets(&self) -> &[String] {
         &self.targets.names
     }
@@ -130,7 +134,7 @@ struct Index(HashMap<(usize, u32), (u8, i32)>);
 impl Index {
     /// Of two objects with one number the later counts, as when ROOT reads all branches.
     fn new(targets: impl Iterator<Item = (Vec<i64>, Array)>) -> Self {
-        let mut index = HashMap::new();
+        let mut index = HashMap::default();
         for ((events, objects), target) in targets.zip(0..=u8::MAX) {
             let [ids, bits] = [0, 1].map(|member| numbers::<u32>(&objects.children()[member]));
             for (event, bounds) in events.windows(2).enumerate() {

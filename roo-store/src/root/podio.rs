@@ -3,9 +3,9 @@
 //! A collection `X` is a list of plain data. Each relation or vector member `m` is in the branch `_X_m`, which has an
 //! item for each object, or else the items from `m_begin` to `m_end`. A related object is an `ObjectID`.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use roo_arrays::{Array, Field, Scalar, Type};
 use root_reader::{RootFile, Tree};
 
@@ -88,7 +88,7 @@ fn holds_ids(part: &Part) -> bool {
 }
 
 fn is_collection(part: &Part) -> bool {
-    part.branch().type_name.ends_with("Data>")
+    part.branch().type_name.contains("Data>")
         && matches!(part.item(), Some(Type::Struct(_)))
         && part.is_full()
 }

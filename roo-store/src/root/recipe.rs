@@ -71,6 +71,11 @@ pub(super) trait Recipe: Send + Sync {
     /// Makes `len` entries of `view` from an array for each of its needs.
     fn assemble(&self, view: &Type, arrays: Vec<Array>, len: usize) -> Result<Array>;
 
+    /// What it takes up of the file.
+    fn parts(&self) -> Vec<Need> {
+        self.needs(&self.ty())
+    }
+
     /// The branches that its references lead into.
     fn targets(&self) -> &[String] {
         &[]
@@ -210,7 +215,7 @@ impl BranchSource for Made {
     }
 
     fn stored_bytes(&self) -> u64 {
-        let needs = self.recipe.needs(&self.recipe.ty());
+        let needs = self.recipe.parts();
         needs
             .iter()
             .map(|Need { part, view }| part.tree.stored_bytes(part.index, view))

@@ -44,7 +44,7 @@ fn the_first_commands_of_the_readme_keep_the_sum_of_weights_of_nanoaod() {
             &stdout(roo().arg("dump").arg(output).arg("Runs")),
             r#""genEventSumw_":15166686735.858717,"#,
         );
-        assert_says(&stdout(roo().arg("hist").arg(output).args(["Events", "Muon.pt"])), "12 ");
+        assert_says(&stdout(roo().arg("hist").arg(output).args(["Events", "Muon.pt"])), "values 12,");
     });
     in_both_formats(&[empty, full], |inputs, output| {
         write(&["merge"], inputs, output);

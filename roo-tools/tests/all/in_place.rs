@@ -7,7 +7,7 @@ use std::process::Command;
 use roo_store::{EventFile, Options, Records};
 use serde_json::{Value, json};
 
-use crate::import::{FIXTURES, assert_says, case, import};
+use crate::import::{FIXTURES, assert_says, case, experiment, import};
 use crate::peers::{required, stdout};
 use crate::roo;
 
@@ -107,4 +107,59 @@ fn a_skim_of_both_formats_carries_their_bookkeeping() {
     let mut records = Records::default();
     records.add_totals(&EventFile::open(&skim, &Options::default()).unwrap()).unwrap();
     assert_eq!((dump(&skim, "t").len(), records.result_names()), (2, vec!["cutflow".to_owned()]));
+}
+
+#[test]
+fn a_branch_that_cannot_be_read_matters_only_to_whoever_names_it() {
+    let objects = format!("{FIXTURES}/objects.root");
+    stdout(roo().args(["hist", &objects, "tobjects", "tracks.pt"]));
+    let message = failure(roo().args(["hist", &objects, "tobjects", "len(list)"]));
+    assert_says(&message, "branch list of type TList is unsupported");
+
+    let (mut bytes, file) =
+        (fs::read("../examples/zpeak/data/z500.root").unwrap(), tempfile::NamedTempFile::new().unwrap());
+    // The key of a basket ends with its branch, its tree and 19 bytes of sizes.
+    let key = b"\x08Track_px\x06Events";
+    let basket = bytes.windows(key.len()).position(|bytes| bytes == key).unwrap() + key.len() + 19;
+    bytes[basket + 50] ^= 1;
+    fs::write(&file, bytes).unwrap();
+    stdout(roo().arg("hist").arg(file.path()).args(["Events", "Track.py"]));
+    assert_says(
+        &failure(roo().arg("hist").arg(file.path()).args(["Events", "Track.px"])),
+        "Track_px: damaged",
+    );
+}
+
+#[test]
+fn references_of_delphes_and_podio_lead_where_uproot_finds_them() {
+    let (Some(python), Some(delphes), Some(edm4hep)) =
+        (required("ROO_PYTHON"), experiment("delphes"), experiment("edm4hep"))
+    else {
+        return;
+    };
+    let expected = stdout(Command::new(python).arg("tests/python/references.py").args([&delphes, &edm4hep]));
+    let expected: Value = serde_json::from_str(&expected).unwrap();
+    let cases = [
+        (&delphes, "Delphes", "Track.Particle", "PID"),
+        (&delphes, "Delphes", "Jet.Particles", "PID"),
+        (&edm4hep, "events", "MCParticleCollection.daughters", "PDG"),
+        (&edm4hep, "events", "SimTrackerHitCollection.particle", "PDG"),
+    ];
+    for (path, stream, references, member) in cases {
+        let imported = import(path, "").unwrap();
+        stdout(roo().arg("verify").arg(&imported.path));
+        for path in [path, &imported.path] {
+            let skim = imported.path.with_file_name("skim.h5");
+            let define = format!("followed = {references}->{member}");
+            stdout(
+                roo()
+                    .arg("skim")
+                    .arg(path)
+                    .args(["--define", &define, "--keep", "followed", "--force", "-o"])
+                    .arg(&skim),
+            );
+            let followed: Value = dump(&skim, stream).iter().map(|entry| entry["followed"].clone()).collect();
+            assert_eq!(followed, expected[references], "{references}");
+        }
+    }
 }

@@ -28,7 +28,7 @@ pub(crate) fn decompress(stored: &[u8], len: usize) -> Result<Scratch> {
         return Scratch::from_slice(stored);
     }
     // The result grows block by block, so that a damaged length allocates next to nothing.
-    let mut bytes = Scratch::new(0)?;
+    let mut bytes = Scratch::to_grow_to(len);
     let mut cursor = Cursor::new(stored);
     while bytes.len() < len {
         let header = cursor.take(9)?;

@@ -8,7 +8,7 @@ use crate::error::Result;
 
 /// Larger buffers go back to the allocator.
 const MAX_SPARE_BYTES: usize = 16 << 20;
-const MAX_SPARE_BUFFERS: usize = 4;
+const MAX_SPARE_BUFFERS: usize = 8;
 
 thread_local! {
     static SPARE: RefCell<Vec<Vec<u8>>> = const { RefCell::new(Vec::new()) };
@@ -22,9 +22,18 @@ pub(crate) struct Scratch {
 impl Scratch {
     /// The contents are left over from earlier use.
     pub fn new(len: usize) -> Result<Self> {
-        let mut buffer = Self { bytes: SPARE.with_borrow_mut(Vec::pop).unwrap_or_default(), len: 0 };
+        let mut buffer = Self::to_grow_to(len);
         buffer.grow(len)?;
         Ok(buffer)
+    }
+
+    /// An empty buffer. It may be kept for long, so it takes no spare that is much larger than `len`.
+    pub fn to_grow_to(len: usize) -> Self {
+        let fitting = SPARE.with_borrow_mut(|spare| {
+            let fits = |at: &usize| (len..=len.saturating_add(len / 2)).contains(&spare[*at].capacity());
+            (0..spare.len()).rfind(fits).map(|at| spare.remove(at))
+        });
+        Self { bytes: fitting.unwrap_or_default(), len: 0 }
     }
 
     pub fn from_slice(bytes: &[u8]) -> Result<Self> {
@@ -35,7 +44,10 @@ impl Scratch {
 
     pub fn grow(&mut self, more: usize) -> Result<()> {
         let missing = (self.len + more).saturating_sub(self.bytes.len());
-        self.bytes.try_reserve(missing)?;
+        // The next basket of a branch is often a little longer.
+        if self.bytes.capacity() < self.len + more {
+            self.bytes.try_reserve(missing + more / 8)?;
+        }
         self.bytes.resize(self.bytes.len() + missing, 0);
         self.len += more;
         Ok(())
@@ -66,9 +78,10 @@ impl Drop for Scratch {
             // A thread that is ending has no spares any more.
             let _ = SPARE.try_with(|spare| {
                 let mut spare = spare.borrow_mut();
-                if spare.len() < MAX_SPARE_BUFFERS {
-                    spare.push(std::mem::take(&mut self.bytes));
+                if spare.len() == MAX_SPARE_BUFFERS {
+                    spare.remove(0);
                 }
+                spare.push(std::mem::take(&mut self.bytes));
             });
         }
     }

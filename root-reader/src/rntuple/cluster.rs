@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::encoding::Encoding;
 use super::envelope::{Locator, list, records};
 use crate::cache::{Piece, PieceId};
 use crate::container::Scratch;
@@ -30,8 +31,7 @@ pub(super) struct PageOf {
     pub cluster: usize,
     pub column: usize,
     pub number: usize,
-    /// The bits in each element.
-    pub bits: usize,
+    pub encoding: Encoding,
 }
 
 impl PageOf {
@@ -56,7 +56,7 @@ impl Piece for PageOf {
     }
 
     fn bytes(&self) -> u64 {
-        (self.len() * self.bits as u64).div_ceil(8)
+        (self.len() * self.encoding.bits as u64).div_ceil(8)
     }
 
     fn next(&self) -> Option<Self> {

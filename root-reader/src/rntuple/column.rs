@@ -41,7 +41,10 @@ pub(super) struct Pages<'a> {
 impl Pages<'_> {
     fn load(&self, piece: &PageOf) -> Result<Scratch> {
         let &Page { locator, has_checksum, .. } = piece.page();
-        decompress(&self.anchor.page(self.pass.storage, locator, has_checksum)?, piece.bytes() as usize)
+        let stored = self.anchor.page(self.pass.storage, locator, has_checksum)?;
+        let mut page = decompress(&stored, piece.bytes() as usize)?;
+        piece.encoding.prepare(&mut page, piece.len() as usize);
+        Ok(page)
     }
 
     /// Counts bytes that cost the file nothing, and so could be claimed in any number.
@@ -85,7 +88,7 @@ impl Column {
                     .partition_point(|other| other.entries.end <= pages.cluster.entries.start),
                 column,
                 number: stored.partition_point(|other| other.elements.end <= page.elements.start),
-                bits: encoding.bits,
+                encoding,
             };
             let bytes = pages.cache.get(&piece, wanted.end - wanted.start, |piece| pages.load(piece));
             let bytes = bytes.map_err(|cause| cause.within("page"))?;

@@ -74,7 +74,29 @@ impl Encoding {
         Ok(Self { content, bits, split: (0x11..=0x1b).contains(&column.code), packing })
     }
 
-    /// Appends the `wanted` elements of a page that has `len`, as numbers of `scalar`.
+    /// Split offsets are differences, which add up from the start of the page. They are made plain once, so that
+    /// each read of a part need not do that.
+    pub fn prepare(self, page: &mut [u8], len: usize) {
+        if !self.split || self.content != Content::Offsets {
+            return;
+        }
+        let mut steps = Buffer::new();
+        self.copy(page, len, 0..len, &mut steps);
+        let mut sum = 0u64;
+        let mut add = |step| {
+            sum = sum.wrapping_add(step);
+            sum
+        };
+        if self.bits == 32 {
+            let pairs = page.as_chunks_mut().0.iter_mut().zip(steps.as_slice::<u32>());
+            pairs.for_each(|(end, &step)| *end = (add(step.into()) as u32).to_le_bytes());
+        } else {
+            let pairs = page.as_chunks_mut().0.iter_mut().zip(steps.as_slice::<u64>());
+            pairs.for_each(|(end, &step)| *end = add(step).to_le_bytes());
+        }
+    }
+
+    /// Appends the `wanted` elements of a [prepared](Self::prepare) page that has `len`, as numbers of `scalar`.
     pub fn decode(self, page: &[u8], len: usize, wanted: Range<usize>, scalar: Scalar, out: &mut Buffer) {
         let Self { content, bits, split, packing } = self;
         let fields = wanted.clone().map(|index| bit_field(page, index * bits, bits));
@@ -90,21 +112,11 @@ impl Encoding {
                 let switches = page[12 * wanted.start..12 * wanted.end].chunks_exact(12);
                 out.extend(switches.flat_map(|switch| switch.chunks(8).map(little_endian)));
             }
-            (_, Content::Offsets) => {
-                // Split offsets are differences, which add up from the start of the page.
-                let first = if split { 0 } else { wanted.start };
-                let mut ends = Buffer::new();
-                self.copy(page, len, first..wanted.end, &mut ends);
-                if bits == 32 {
-                    ends = ends.as_slice::<u32>().iter().map(|&end| u64::from(end)).collect();
-                }
-                let (before, stored) = ends.as_slice::<u64>().split_at(wanted.start - first);
-                let mut sum = before.iter().fold(0, |sum: u64, &step| sum.wrapping_add(step));
-                out.extend(stored.iter().map(|&stored| {
-                    sum = if split { sum.wrapping_add(stored) } else { stored };
-                    sum
-                }));
+            (_, Content::Offsets) if bits == 32 => {
+                let ends = page[4 * wanted.start..4 * wanted.end].as_chunks().0;
+                out.extend(ends.iter().map(|&end| u64::from(u32::from_le_bytes(end))));
             }
+            (_, Content::Offsets) => out.extend_from_slice(&page[8 * wanted.start..8 * wanted.end]),
             (_, Content::Real) if bits < 8 * scalar.width() => {
                 let mut narrow = Buffer::new();
                 self.copy(page, len, wanted, &mut narrow);

@@ -75,7 +75,7 @@ enum Place {
 pub(super) struct Basket {
     pub data: Scratch,
     /// Where each entry begins in `data`, and where the last one ends.
-    pub offsets: Option<Vec<usize>>,
+    pub offsets: Option<Vec<u32>>,
 }
 
 /// The entries of the tree that `branch` has. One that was filled less often than its tree has the first ones, as
@@ -209,19 +209,26 @@ impl Header {
         })
     }
 
-    fn offsets(&self, cursor: &mut Cursor, has_sizes: bool) -> Result<Vec<usize>> {
+    fn offsets(&self, cursor: &mut Cursor, has_sizes: bool) -> Result<Vec<u32>> {
         let len = cursor.count()?;
         ensure!(len >= self.entries, "its table of offsets is too short");
         let stored = cursor.take(4 * len)?.as_chunks().0[..self.entries].iter();
-        let mut offsets: Vec<usize> = Vec::with_capacity(self.entries + 1);
-        let numbers = stored.map(|&number| u32::from_be_bytes(number) as usize);
+        let mut offsets: Vec<u32> = Vec::with_capacity(self.entries + 1);
+        let numbers = stored.map(|&number| u32::from_be_bytes(number));
         if has_sizes {
-            numbers.for_each(|size| offsets.push(offsets.last().map_or(0, |previous| previous + size)));
+            numbers.for_each(|size| {
+                offsets.push(offsets.last().map_or(0, |previous| previous.saturating_add(size)))
+            });
         } else {
-            offsets.extend(numbers.map(|position| position.wrapping_sub(self.key.header_len)));
+            offsets.extend(numbers.map(|position| position.wrapping_sub(self.key.header_len as u32)));
         }
-        offsets.push(self.data_len);
-        ensure!(offsets[0] == 0 && offsets.is_sorted(), "its table of offsets is out of order");
+        offsets.push(self.data_len as u32);
+        ensure!(offsets[0] == 0 && ascends(&offsets), "its table of offsets is out of order");
         Ok(offsets)
     }
+}
+
+/// Unlike `is_sorted` it never stops early, which lets the compiler use vector code.
+fn ascends(offsets: &[u32]) -> bool {
+    offsets.iter().zip(&offsets[1..]).fold(true, |sorted, (start, end)| sorted & (start <= end))
 }

@@ -76,9 +76,16 @@ impl Members {
     }
 
     fn ty(&self, namer: &mut Namer) -> Type {
+        // The members of a base class follow one another from its first.
+        let mut base_fields = Vec::new();
         let members = self.0.iter().map(|Part { name, class, node, inherited }| {
             let ty = match (node, inherited) {
-                (Node::Source(base), Some(at)) => base.layout.fields()[*at].what.ty(namer),
+                (Node::Source(base), Some(at)) => {
+                    if *at == 0 {
+                        base_fields = base.layout.fields();
+                    }
+                    base_fields[*at].what.ty(namer)
+                }
                 (Node::Source(source), None) if source.is_in_collection => source.layout.ty(namer),
                 _ => node.ty(namer),
             };

@@ -117,7 +117,7 @@ impl Source {
             }
             (Some(starts), Array::List { offsets, items }) => {
                 append_offsets(&starts[wanted.start..=wanted.end], size, offsets)?;
-                (starts[wanted.start]..starts[wanted.end], &mut **items)
+                (starts[wanted.start] as usize..starts[wanted.end] as usize, &mut **items)
             }
             _ => return Ok(false),
         };
@@ -148,7 +148,7 @@ impl Source {
             return Ok(());
         };
         for entry in wanted {
-            decoder.cursor = Cursor::new(&basket.data[offsets[entry]..offsets[entry + 1]]);
+            decoder.cursor = Cursor::new(&basket.data[offsets[entry] as usize..offsets[entry + 1] as usize]);
             let len = self.entry(&mut decoder, out)?;
             let left = decoder.cursor.rest().len();
             // The member of an empty collection may still have its frame.
@@ -176,9 +176,9 @@ impl Source {
 }
 
 /// Closes a list for each pair of neighbours in `starts`, which count bytes, for items of `size` bytes.
-fn append_offsets(starts: &[usize], size: usize, offsets: &mut Vec<i64>) -> Result<()> {
+fn append_offsets(starts: &[u32], size: usize, offsets: &mut Vec<i64>) -> Result<()> {
     let base = offsets[offsets.len() - 1];
-    let ends = starts[1..].iter().map(|end| end - starts[0]);
+    let ends = starts[1..].iter().map(|end| (end - starts[0]) as usize);
     // A division for each entry would take longer than all else that is done to it.
     let remainders = if size.is_power_of_two() {
         offsets.extend(ends.clone().map(|end| base + (end >> size.trailing_zeros()) as i64));
