@@ -181,7 +181,7 @@ impl Records {
 
     /// The run records of every name.
     pub fn run_tables(&self) -> impl Iterator<Item = RunTable> {
-        self.warn_if_short();
+        self.warn_of_events_left_out();
         self.runs.tables()
     }
 
