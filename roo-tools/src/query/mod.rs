@@ -19,7 +19,7 @@ use series::SeriesRows;
 /// Prints the rows of a table or a branch that meet a condition
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  roo query run.h5 Transactions --where 'Time >= 12 && Commodity == \"waste\"'\n  \
+    after_help = "Examples:\n  roo query cyclus.h5 Transactions --where 'Time >= 12 && Commodity == \"waste\"'\n  \
                         roo query run1-aod.h5 AOD/tracks --where 'px > 40' --format csv"
 )]
 pub struct Arguments {
