@@ -24,6 +24,13 @@ impl Store {
         store
     }
 
+    /// A folder that holds the ROOT file `input` as it is, called `name`.
+    pub fn holding(input: impl AsRef<Path>, name: &str) -> Self {
+        let store = Self(tempfile::tempdir().unwrap());
+        std::fs::copy(input, store.path().join(name)).unwrap();
+        store
+    }
+
     /// A folder that holds the sample, and what the first job makes of it.
     pub fn produced() -> Self {
         let store = Self::importing("data/z500.root", "z500.h5");
