@@ -23,5 +23,6 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     job("produce")?;
     roo().arg("ls").arg(store.join("z500-aod.h5")).run()?;
     job("skim")?;
-    job("kshort")
+    job("kshort")?;
+    roo().arg("hist").arg(store.join("z500-kshort.h5")).args(["--result", "KShortMass.mass"]).run()
 }

@@ -1,4 +1,4 @@
-//! Starts a crate with a transient type, its persistent class, a loader and a round-trip test.
+//! Starts a crate with a class, its loader, its schema file and a round-trip test.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,16 +9,12 @@ use heck::{ToSnakeCase, ToUpperCamelCase};
 use crate::shell::Run;
 use crate::workspace::{Workspace, cargo};
 
-/// The files of the tutorial's crate `hit`, before it gets a second version below its loader.
-fn templates() -> [(&'static str, &'static str); 2] {
-    let library = include_str!("../../examples/hit/src/lib.rs");
-    let after_loader = |start| library[start..].find('\n').map(|end| start + end + 1);
-    let end = library.find("register_loader!").and_then(after_loader).expect("the example has a loader");
-    [
-        ("src/lib.rs", &library[..end]),
-        ("tests/round_trip.rs", include_str!("../../examples/hit/tests/round_trip.rs")),
-    ]
-}
+/// The tutorial's crate `hit`, as it starts.
+const TEMPLATES: [(&str, &str); 3] = [
+    ("src/lib.rs", include_str!("../template/src/lib.rs")),
+    ("tests/round_trip.rs", include_str!("../template/tests/round_trip.rs")),
+    ("schemas.txt", include_str!("../template/schemas.txt")),
+];
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -37,7 +33,7 @@ pub fn run(workspace: &Workspace, Options { folder }: &Options) -> Result<()> {
         name.to_snake_case()
     );
     let mut words =
-        templates().into_iter().flat_map(|(_, text)| text.split(|letter: char| !letter.is_alphanumeric()));
+        TEMPLATES.into_iter().flat_map(|(_, text)| text.split(|letter: char| !letter.is_alphanumeric()));
     ensure!(
         type_name == "Hit" || !words.any(|word| word == type_name),
         "the new code uses the name {type_name} for something else; try my-{name}"
@@ -55,7 +51,7 @@ pub fn run(workspace: &Workspace, Options { folder }: &Options) -> Result<()> {
         fs::copy(workspace.root.join("Cargo.lock"), folder.join("Cargo.lock"))?;
     }
     fs::create_dir(folder.join("tests"))?;
-    for (file, template) in templates() {
+    for (file, template) in TEMPLATES {
         fs::write(folder.join(file), template.replace("hit", &crate_name).replace("Hit", &type_name))?;
     }
     eprintln!("{} holds {type_name} and {type_name}Load; `cargo test` there checks them", folder.display());
@@ -66,7 +62,6 @@ const MEMBER_DEPENDENCIES: &str = "[dependencies]
 roo-modules.workspace = true
 roo-scribes.workspace = true
 roo-utils.workspace = true
-serde.workspace = true
 
 [dev-dependencies]
 tempfile.workspace = true
@@ -82,7 +77,6 @@ fn dependencies_on(root: &Path) -> Result<String> {
 roo-modules = {{ path = {}, default-features = false }}
 roo-scribes = {{ path = {} }}
 roo-utils = {{ path = {} }}
-serde = {{ version = "1", features = ["derive"] }}
 
 [dev-dependencies]
 tempfile = "3"

@@ -118,9 +118,9 @@ impl User {
         let sources = ["lib.rs", "main.rs"].map(|file| (file, example.join("src").join(file)));
         let mut write = self.build("hit", &["roo-modules", "roo-scribes", "roo-utils"], &sources)?;
         write.arg(example.join("jobs/write.tcl")).env("RUN", "1").env("VERSION", "1").run()?;
-        let printed = self.command(write.get_program().as_ref()).arg(example.join("jobs/read.tcl")).read()?;
-        let expected = "0.9375 GeV beside 0.3125 GeV\n0.3125 GeV beside 0.9375 GeV\n";
-        ensure!(printed == expected, "the job should print\n{expected}but printed\n{printed}");
+        let read = self.command(write.get_program().as_ref()).arg(example.join("jobs/read.tcl")).output()?;
+        let summary = String::from_utf8_lossy(&read.stderr);
+        ensure!(summary.contains(" 2000 entries"), "the job should fill 2000 entries, but printed\n{summary}");
         Ok(())
     }
 

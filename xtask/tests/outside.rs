@@ -72,6 +72,12 @@ fn new_loader_works_unoptimised_optimised_and_with_lto_or_says_how_to_link_it() 
     stdout(new_loader(root));
     assert!(stdout(cargo(root, false, &["test"])).contains("objects_and_references_come_back ... ok"));
 
+    let library = fs::read_to_string(root.join("src/lib.rs")).unwrap();
+    fs::write(root.join("src/lib.rs"), library.replace("energy: f32", "energy: f64")).unwrap();
+    let refusal = String::from_utf8(cargo(root, false, &["test", "--lib"]).stdout).unwrap();
+    assert!(refusal.contains("CaloHitR_001 was edited (`energy` was f32, and is now f64)"), "{refusal}");
+    fs::write(root.join("src/lib.rs"), library).unwrap();
+
     let manifest = fs::read_to_string(root.join("Cargo.toml")).unwrap();
     fs::write(root.join("Cargo.toml"), manifest + "\n[features]\nlinked = []\n").unwrap();
     fs::write(root.join("src/main.rs"), PROGRAM).unwrap();
@@ -103,8 +109,10 @@ fn new_loader_refuses_a_name_that_would_not_build_and_an_existing_folder() {
 }
 
 #[test]
-fn class_with_a_reference_and_its_loader_take_under_50_lines() {
+fn a_class_and_its_loader_take_five_lines_beside_their_fields() {
     let folder = tempfile::tempdir().unwrap();
     stdout(new_loader(&folder.path().join("hit")));
-    assert!(fs::read_to_string(folder.path().join("hit/src/lib.rs")).unwrap().lines().count() < 50);
+    let library = fs::read_to_string(folder.path().join("hit/src/lib.rs")).unwrap();
+    let class = library.lines().skip_while(|line| !line.starts_with("#[derive")).take_while(|line| !line.is_empty());
+    assert_eq!(class.filter(|line| !line.starts_with(' ')).count(), 5);
 }

@@ -5,4 +5,4 @@ talkto RooEventOutput {
     output stream AOD run$env(RUN)-aod.h5
     output paths AOD Everything
 }
-events begin -nev 1
+events begin -nev 1000

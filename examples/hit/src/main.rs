@@ -1,7 +1,8 @@
-//! The job program, with a module that makes hits and one that prints them.
+//! The job program, with a module that makes hits and one that looks at them.
 
 use hit::Hit;
-use roo_modules::{Event, Module, Parameters, Result, Verdict, register_module};
+use roo_modules::rand::RngExt;
+use roo_modules::{Axis, Event, Histogram, Parallel, Parameters, Result, Verdict, register_module};
 
 fn main() -> std::process::ExitCode {
     roo_modules::main()
@@ -12,31 +13,35 @@ struct Simulate {
 }
 register_module!(Simulate, "Makes two hits that are each other's neighbours");
 
-impl Module for Simulate {
+impl Parallel for Simulate {
     fn new(parameters: &mut Parameters) -> Self {
         Self { energy: parameters.get("energy", 1.0, "The energy that the hits share, in GeV") }
     }
 
-    fn event(&mut self, event: &mut Event) -> Result<Verdict> {
+    fn event(&self, event: &mut Event) -> Result<Verdict> {
         let hits = event.pointers("hit")?;
-        let hit = |share, other| Hit { energy: self.energy * share, neighbour: hits.to(other) };
-        event.put_list("hit", [hit(0.75, 1), hit(0.25, 0)])?;
+        let share: f32 = event.rng().random();
+        let time = Some(event.rng().random_range(0.0..25.0));
+        let hit = |share, other| Hit { time, energy: self.energy * share, neighbour: hits.to(other) };
+        event.put_list("hit", [hit(share, 1), hit(1.0 - share, 0)])?;
         Ok(Verdict::Pass)
     }
 }
 
-struct Print;
-register_module!(Print, "Prints each hit that has a neighbour");
+struct Spectrum {
+    pairs: Histogram,
+}
+register_module!(Spectrum, "Fills the energy of each hit together with its neighbour");
 
-impl Module for Print {
-    fn new(_: &mut Parameters) -> Self {
-        Self
+impl Parallel for Spectrum {
+    fn new(parameters: &mut Parameters) -> Self {
+        Self { pairs: parameters.histogram("pairs", Axis::regular(20, 0.0, 2.0)) }
     }
 
-    fn event(&mut self, event: &mut Event) -> Result<Verdict> {
+    fn event(&self, event: &mut Event) -> Result<Verdict> {
         for hit in event.list::<Hit>("hit")? {
             if let Some(neighbour) = event.resolve(hit.neighbour)? {
-                println!("{} GeV beside {} GeV", hit.energy, neighbour.energy);
+                self.pairs.fill(hit.energy + neighbour.energy, event.weight());
             }
         }
         Ok(Verdict::Pass)

@@ -1,4 +1,4 @@
-# Reads the skim, and prints the K-short mass.
+# Reads the skim, and fills the K-short mass.
 
 talkto RooEventInput {
     input stream AOD skim
@@ -7,5 +7,7 @@ talkto RooEventInput {
 }
 
 path create Analysis RooCreateCM TrackLoad ParticleLoad RooEventUpdate KShortMass
+
+talkto RooEventOutput { output results $env(EVENT_STORE)/z500-kshort.h5 }
 
 events begin

@@ -1,6 +1,6 @@
 //! The analysis modules. None of them knows how events are stored.
 
-use roo_modules::{Event, Module, Parameters, Result, Verdict, register_module};
+use roo_modules::{Axis, Event, FourVector, Histogram, Parallel, Parameters, Result, Verdict, register_module};
 use roo_utils::Ptr;
 
 use crate::model::{Particle, Tag, Track};
@@ -14,7 +14,7 @@ pub struct TagFilter {
     min_leptons: i32,
 }
 
-impl Module for TagFilter {
+impl Parallel for TagFilter {
     fn new(parameters: &mut Parameters) -> Self {
         Self {
             min_tracks: parameters.get("minTracks", 0, "The fewest tracks"),
@@ -22,7 +22,7 @@ impl Module for TagFilter {
         }
     }
 
-    fn event(&mut self, event: &mut Event) -> Result<Verdict> {
+    fn event(&self, event: &mut Event) -> Result<Verdict> {
         let tag = event.get::<Tag>("tag")?;
         Ok(Verdict::pass_if(tag.n_tracks >= self.min_tracks && tag.n_leptons >= self.min_leptons))
     }
@@ -52,67 +52,35 @@ fn k_short_pairs(event: &Event) -> Result<Vec<[&Track; 2]>> {
 
 struct KShortFilter;
 
-impl Module for KShortFilter {
+impl Parallel for KShortFilter {
     fn new(_: &mut Parameters) -> Self {
         Self
     }
 
-    fn event(&mut self, event: &mut Event) -> Result<Verdict> {
+    fn event(&self, event: &mut Event) -> Result<Verdict> {
         Ok(Verdict::pass_if(!k_short_pairs(event)?.is_empty()))
     }
 }
 register_module!(KShortFilter, "Passes events in which both pions of a K-short left tracks");
 
 struct KShortMass {
-    low: f64,
-    high: f64,
-    bins: usize,
-    masses: Vec<f64>,
+    mass: Histogram,
 }
 
-impl Module for KShortMass {
+impl Parallel for KShortMass {
     fn new(parameters: &mut Parameters) -> Self {
-        Self {
-            low: parameters.get("low", 0.486, "The histogram's lower edge, in GeV"),
-            high: parameters.get("high", 0.510, "Its upper edge"),
-            bins: parameters.get("bins", 12, "Its number of bins"),
-            masses: Vec::new(),
-        }
+        let low = parameters.get("low", 0.486, "The histogram's lower edge, in GeV");
+        let high = parameters.get("high", 0.510, "Its upper edge");
+        let bins = parameters.get("bins", 12, "Its number of bins");
+        Self { mass: parameters.histogram("mass", Axis::regular(bins, low, high).titled("GeV")) }
     }
 
-    fn event(&mut self, event: &mut Event) -> Result<Verdict> {
-        self.masses.extend(k_short_pairs(event)?.into_iter().map(pion_pair_mass));
+    fn event(&self, event: &mut Event) -> Result<Verdict> {
+        let pion = |track: &Track| FourVector::from_momentum_mass([track.px, track.py, track.pz], PION_MASS);
+        for [a, b] in k_short_pairs(event)? {
+            self.mass.fill((pion(a) + pion(b)).mass(), event.weight());
+        }
         Ok(Verdict::Pass)
     }
-
-    fn end_job(&mut self) -> Result<()> {
-        let width = (self.high - self.low) / self.bins as f64;
-        let edges = (0..self.bins).map(|bin| self.low + bin as f64 * width);
-        let counts: Vec<_> = edges
-            .map(|edge| {
-                (edge, self.masses.iter().filter(|&mass| (edge..edge + width).contains(mass)).count())
-            })
-            .collect();
-        let tallest = counts.iter().map(|(_, count)| *count).max().unwrap_or(0).max(1);
-        println!("Mass of truth-matched pion pairs, in GeV");
-        for (edge, count) in counts {
-            println!("{edge:.3} {count:>6} {}", "#".repeat(count * 50 / tallest));
-        }
-        match self.masses.len() {
-            0 => println!("no pairs"),
-            pairs => println!(
-                "{pairs} pairs, with a mean of {:.4} GeV",
-                self.masses.iter().sum::<f64>() / pairs as f64
-            ),
-        }
-        Ok(())
-    }
 }
-register_module!(KShortMass, "Prints the mass of truth-matched K-short decays");
-
-fn pion_pair_mass(pair: [&Track; 2]) -> f64 {
-    let squared = |p: [f64; 3]| p.iter().map(|component| component * component).sum::<f64>();
-    let [a, b] = pair.map(|track| [track.px, track.py, track.pz].map(f64::from));
-    let energy = |p| (squared(p) + PION_MASS * PION_MASS).sqrt();
-    ((energy(a) + energy(b)).powi(2) - squared([0, 1, 2].map(|axis| a[axis] + b[axis]))).sqrt()
-}
+register_module!(KShortMass, "Fills the mass of truth-matched K-short decays");

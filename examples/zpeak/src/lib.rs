@@ -2,7 +2,7 @@
 //!
 //! - [`model`]: the types that analysis code sees, with their classes and loaders
 //! - [`flat`]: reads the imported ROOT file through views, and makes those types
-//! - [`analysis`]: two filters and a mass plot
+//! - [`analysis`]: two filters and a histogram of mass
 
 pub mod analysis;
 pub mod flat;

@@ -1,5 +1,7 @@
 //! The jobs' results. The expected figures were computed from the ROOT files with uproot and NumPy.
 
+use roo_scribes::store::{Reading, totals};
+
 use crate::peers::required;
 use crate::store::Store;
 
@@ -7,7 +9,10 @@ use crate::store::Store;
 fn three_jobs_lead_from_the_root_file_to_the_k_short_mass() {
     let store = Store::produced();
     store.job("skim");
-    assert_eq!(store.job("kshort").lines().last(), Some("348 pairs, with a mean of 0.4977 GeV"));
+    store.job("kshort");
+    let results = totals(&[store.path().join("z500-kshort.h5")], &Reading::default()).unwrap();
+    let pairs = [0, 0, 0, 1, 8, 65, 125, 105, 35, 8, 1, 0, 0, 0].map(f64::from);
+    assert_eq!(results.result("KShortMass.mass").unwrap().sums(), pairs);
 }
 
 #[test]

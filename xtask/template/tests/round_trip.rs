@@ -1,18 +1,18 @@
 //! One job writes with the loader, and another reads with it.
 
 use hit::Hit;
-use roo_modules::{Event, Job, Module, Parameters, Result, Verdict, register_module};
+use roo_modules::{Event, Job, Parallel, Parameters, Result, Verdict, register_module};
 use roo_utils::Ptr;
 
 struct Make;
 register_module!(Make, "Makes two objects, of which the first refers to the second");
 
-impl Module for Make {
+impl Parallel for Make {
     fn new(_: &mut Parameters) -> Self {
         Self
     }
 
-    fn event(&mut self, event: &mut Event) -> Result<Verdict> {
+    fn event(&self, event: &mut Event) -> Result<Verdict> {
         let neighbour = event.pointers("hit")?.to(1);
         let first = Hit { energy: 1.5, neighbour };
         let second = Hit { energy: 2.5, neighbour: Ptr::NULL };
@@ -24,12 +24,12 @@ impl Module for Make {
 struct Check;
 register_module!(Check, "Checks what Make made");
 
-impl Module for Check {
+impl Parallel for Check {
     fn new(_: &mut Parameters) -> Self {
         Self
     }
 
-    fn event(&mut self, event: &mut Event) -> Result<Verdict> {
+    fn event(&self, event: &mut Event) -> Result<Verdict> {
         let [first, second] = event.list::<Hit>("hit")? else { panic!("two were written") };
         assert_eq!(first.energy, 1.5);
         assert_eq!(event.resolve(first.neighbour)?.map(|other| other.energy), Some(2.5));
