@@ -76,6 +76,13 @@ impl Parameters {
         self.declared_conditions += 1;
         Conditions { runs, latest: RefCell::new(None) }
     }
+
+    /// Declares one value that all copies of the module share.
+    pub(crate) fn shared<T: Default + Send + Sync + 'static>(&mut self) -> Arc<T> {
+        let place = self.conditions::<T>().runs.place_of(0);
+        let value = place.lock().get_or_insert_with(|| Arc::new(T::default())).clone();
+        value.downcast().expect("every copy of a module declares the same")
+    }
 }
 
 impl<T: Send + Sync + 'static> Conditions<T> {

@@ -91,6 +91,7 @@ impl<S: Scribe + 'static> ScribeLoader<S> {
                     default.optional,
                     "Whether an input file may lack the branch",
                 ),
+                thin: parameters.get("thin", default.thin, "Which objects of a list to write, if not all"),
             },
             scribe,
         }

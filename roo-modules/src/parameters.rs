@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use roo_scribes::Compression;
+use roo_scribes::{Compression, Thin};
 
 use crate::conditions::SharedConditions;
 use crate::results::Tally;
@@ -20,6 +20,7 @@ pub struct Parameters {
     pub(crate) refused_result: Option<Error>,
     pub(crate) shared_conditions: SharedConditions,
     pub(crate) declared_conditions: usize,
+    pub(crate) second_inputs: Vec<crate::overlay::SecondInput>,
 }
 
 #[cfg_attr(not(feature = "tcl"), allow(dead_code, reason = "only scripts show the kind and the help"))]
@@ -136,6 +137,21 @@ impl Parameter for bool {
 
     fn show(&self) -> String {
         self.to_string()
+    }
+}
+
+impl Parameter for Thin {
+    fn kind() -> String {
+        "no, marked or referred".to_owned()
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        let all = [Self::No, Self::Marked, Self::Referred];
+        all.into_iter().find(|thin| thin.show().eq_ignore_ascii_case(text)).context("it is none of these")
+    }
+
+    fn show(&self) -> String {
+        format!("{self:?}").to_lowercase()
     }
 }
 

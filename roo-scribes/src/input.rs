@@ -7,6 +7,7 @@ use hdf5_back::Context;
 use parking_lot::Mutex;
 use roo_store::{Block, Branch, BranchReader, DataSet, KeyReader, Pairing, Positions, Stream, SyncKeys};
 
+use crate::scribes::ThinnedInput;
 use crate::{BranchInput, Error, ErrorKind, Event, Result, Scribe};
 
 /// Names a scribe of an [`Input`] or of a [`ConversionManager`](crate::ConversionManager).
@@ -203,7 +204,10 @@ impl Input {
         for ((scribe, branch), open) in self.scribes.iter().zip(&mut self.branches).zip(&*shared) {
             if branch.stream == at {
                 let open = open.get_or_init(|| open_branch(scribe, stream)).clone()?;
-                branch.reader = open.map(|(branch, reader)| scribe.open_input(branch, reader)).transpose()?;
+                let input = |(branch, reader): (Branch, _)| {
+                    ThinnedInput::around(scribe.open_input(branch.clone(), reader)?, branch, stream)
+                };
+                branch.reader = open.map(input).transpose()?;
                 branch.has_second_pass =
                     branch.reader.as_ref().is_some_and(|reader| reader.has_second_pass());
             }

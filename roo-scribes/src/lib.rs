@@ -43,6 +43,7 @@ mod event;
 mod input;
 mod manager;
 mod output;
+mod overlay;
 mod scribes;
 
 mod warnings;
@@ -51,10 +52,11 @@ pub use event::{Event, ModuleKey, Random, Seed, Target};
 pub use hdf5_back::{Compression, Error, ErrorKind, Options, Pool, Result};
 pub use input::{Input, ScribeId, SharedBranches};
 pub use manager::ConversionManager;
-pub use output::{Batch, FileReport, OutputFiles, Splitter, StreamId, StreamReport, file_identity};
+pub use output::{Batch, FileReport, OutputFiles, Splitter, StreamId, StreamReport, file_identity, thin};
+pub use overlay::{Drawn, Overlaid, Overlay, Pile};
 pub use roo_store::{self as store, EventFile};
 pub use scribes::{
     BranchBatch, BranchInput, BranchOutput, ClonesScribe, ClonesVectorScribe, CompositeScribe, DefScribe,
-    ListScribe, ListView, OpenKeys, Placement, Scribe, SyncScribe, View, ViewScribe,
+    ListScribe, ListView, OpenKeys, Placement, Scribe, SyncScribe, Thin, View, ViewScribe,
 };
 pub use warnings::Warnings;

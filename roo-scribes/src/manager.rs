@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use hdf5_back::SealedFile;
-use roo_store::{Birth, IdentityReader, Positions, Records, RunReader, Stream};
+use roo_store::{Birth, IdentityReader, Move, Positions, Records, RunReader, Stream};
 use roo_utils::EventStamp;
 
 use crate::{
@@ -27,8 +27,13 @@ pub struct ConversionManager {
     leading: Option<Leading>,
     output_scribes: Vec<Box<dyn Scribe>>,
     outlets: Vec<Outlet>,
+    /// One per outlet.
+    batches: Vec<Batch>,
     files: OutputFiles,
     newborn: Option<Newborn>,
+    reads_thinned: bool,
+    /// Streams that are thinned wait for each other. They are flushed once this event, which filled one, is over.
+    filled_by: Option<EventStamp>,
     /// Half an event would leave the branches out of step, so after a failure or a panic nothing more is written.
     failure: Option<Error>,
     writing: Option<StreamId>,
@@ -49,7 +54,6 @@ struct Leading {
 
 struct Outlet {
     splitter: Splitter,
-    batch: Batch,
     /// The index of the last event born here that it took.
     newest: Option<u64>,
 }
@@ -86,9 +90,13 @@ impl ConversionManager {
     /// Starts the output stream `name` in the file `path`, with a branch for each of its scribes. Streams share a
     /// file if their paths lead to the same one, however they are spelled.
     pub fn open_output(&mut self, name: &str, path: impl AsRef<Path>, options: &Options) -> Result<StreamId> {
-        let splitter = Splitter::new(name, path.as_ref(), &self.output_scribes)?.alone();
+        let mut splitter = Splitter::new(name, path.as_ref(), &self.output_scribes)?.alone();
+        if self.reads_thinned {
+            splitter.expect_thinned_input();
+        }
         let stream = self.files.open_stream(&splitter, options)?;
-        self.outlets.push(Outlet { splitter, batch: Batch::default(), newest: None });
+        self.outlets.push(Outlet { splitter, newest: None });
+        self.batches.push(Batch::default());
         Ok(stream)
     }
 
@@ -104,6 +112,8 @@ impl ConversionManager {
         let leading = streams.first().map(Leading::open).transpose()?;
         self.input.open(&streams).inspect_err(|_| self.input.close())?;
         self.leading = leading;
+        let has_moves = |stream: &Stream| stream.branch_names().iter().any(|name| name == Move::BRANCH);
+        self.reads_thinned |= self.outlets.is_empty() && streams.iter().any(has_moves);
         Ok(())
     }
 
@@ -162,6 +172,9 @@ impl ConversionManager {
     }
 
     fn write(&mut self, stream: StreamId, event: &Event) -> Result<()> {
+        if self.filled_by.take_if(|stamp| *stamp != event.stamp()).is_some() {
+            self.flush(0..self.outlets.len())?;
+        }
         let outlet = &mut self.outlets[stream.0];
         let (birth, index) = match &mut self.leading {
             Some(leading @ Leading { entry: Some(_), .. }) => leading.identity()?,
@@ -176,13 +189,21 @@ impl ConversionManager {
             }
         };
         outlet.splitter.add(event, birth, index)?;
-        if outlet.splitter.is_full() { self.flush(stream) } else { Ok(()) }
+        match outlet.splitter.is_full() {
+            true if outlet.splitter.thins() => self.filled_by = Some(event.stamp()),
+            true => self.flush(stream.0..stream.0 + 1)?,
+            false => {}
+        }
+        Ok(())
     }
 
-    fn flush(&mut self, stream: StreamId) -> Result<()> {
-        let Outlet { splitter, batch, .. } = &mut self.outlets[stream.0];
-        splitter.take(batch)?;
-        self.files.append(stream, batch, &mut self.warnings)
+    fn flush(&mut self, streams: Range<usize>) -> Result<()> {
+        let (outlets, batches) = (&mut self.outlets[streams.clone()], &mut self.batches[streams.clone()]);
+        outlets.iter_mut().zip(&mut *batches).try_for_each(|(outlet, batch)| outlet.splitter.take(batch))?;
+        crate::thin(outlets.iter_mut().map(|outlet| &mut outlet.splitter), batches)?;
+        streams
+            .zip(batches)
+            .try_for_each(|(at, batch)| self.files.append(StreamId(at), batch, &mut self.warnings))
     }
 
     fn check(&self) -> Result<()> {
@@ -202,7 +223,7 @@ impl ConversionManager {
     /// Completes all output files under their unfinished names.
     pub fn seal(mut self) -> Result<Vec<(SealedFile, FileReport)>> {
         self.check()?;
-        (0..self.outlets.len()).try_for_each(|stream| self.flush(StreamId(stream)))?;
+        self.flush(0..self.outlets.len())?;
         self.files.seal(&self.records, &mut self.warnings)
     }
 }

@@ -55,6 +55,7 @@ mod sink;
 mod skim;
 mod stream;
 mod targets;
+mod thin;
 mod verify;
 
 pub use blocks::{Block, BlockReader, BlockSize, Lost, Plan, Wanted};
@@ -80,4 +81,5 @@ pub use shards::{Shard, Shards};
 pub use sink::{Output, StreamSink};
 pub use skim::{Choice, Kept, Skim, Skimmed, skim};
 pub use stream::{Events, ForeignStream, NewStream, RunReader, Stream, StreamSource};
+pub use thin::{Cut, Member, Move, Thinning, for_each_reference};
 pub use verify::{Finding, FindingKind, verify};

@@ -12,7 +12,7 @@ const MAX_NAMES: usize = 65_536;
 const MAX_NAME_BYTES: usize = 4096;
 
 /// A reference names its collection in one byte.
-const MAX_TARGETS: usize = 256;
+pub(crate) const MAX_TARGETS: usize = 256;
 
 /// The most spans that a scribe writes. Many more would not fit the description, which would show only at the close.
 const MAX_NEW_SPANS: usize = 1 << 18;

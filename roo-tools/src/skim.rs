@@ -16,7 +16,8 @@ Inputs with the same streams follow each other. Inputs with different streams ar
 The first stream gives the events. Bookkeeping, such as NanoAOD's Runs, is carried whole.";
 
 /// Without these or a condition, a skim would be a merge.
-const ENOUGH: [&str; 8] = ["defines", "lumis", "entries", "keep", "drop", "streams", "pair", "salvage"];
+const ENOUGH: [&str; 10] =
+    ["defines", "lumis", "entries", "keep", "drop", "thin", "referred", "streams", "pair", "salvage"];
 
 /// Copies the events that pass a condition, with some or all of their branches
 #[derive(clap::Args)]
@@ -48,6 +49,12 @@ pub struct SkimOptions {
     /// Leave out the events that damage has made unreadable, and name them
     #[arg(long)]
     salvage: bool,
+    /// Keep only the objects of a list where a mask is true, as in 'Jet = Jet.pt > 30'; may be repeated
+    #[arg(long, value_name = "BRANCH = MASK")]
+    thin: Vec<String>,
+    /// Keep only those objects of these lists that other kept branches refer to, or that --thin keeps
+    #[arg(long, value_name = "BRANCH", num_args = 1.., value_delimiter = ',')]
+    referred: Vec<String>,
 }
 
 impl SkimOptions {
@@ -56,6 +63,8 @@ impl SkimOptions {
             selection: self.events.selection(),
             choice: Choice { keep: self.keep.clone(), drop: self.drop.clone() },
             salvage: self.salvage,
+            thin: self.thin.clone(),
+            referred: self.referred.clone(),
         })
     }
 }

@@ -82,6 +82,11 @@ impl Production {
         // Number 0 is left to the null pointer.
         Origin::with_number(key, (hash((self.0, TypeId::of::<T>(), key)) >> NAME_BITS).max(1))
     }
+
+    /// The origin of what is left of `whole` where it is thinned for `place`.
+    pub fn thinned(self, whole: &Origin, place: &str) -> Origin {
+        Origin::with_number(whole.name(), (hash((self.0, whole.id, place)) >> NAME_BITS).max(1))
+    }
 }
 
 fn hash(value: impl Hash) -> u64 {

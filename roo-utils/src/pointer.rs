@@ -36,16 +36,23 @@ impl<T> Ptr<T> {
         self.origin == 0
     }
 
-    /// The place of the target in its collection, unless this is null.
+    /// Whether this was read from a file that has dropped its target by thinning. All such pointers into one
+    /// collection are equal.
+    #[inline]
+    pub fn is_dropped(self) -> bool {
+        self.index == RooRef::DROPPED_INDEX as u32
+    }
+
+    /// The place of the target in its collection, unless this is null or its target was dropped.
     #[inline]
     pub fn index(self) -> Option<usize> {
-        (!self.is_null()).then_some(self.index as usize)
+        (!self.is_null() && !self.is_dropped()).then_some(self.index as usize)
     }
 
     /// The target's collection and place, or `None` for null. It is an error if this belongs to another event.
     #[inline]
     pub fn locate(self, event: EventStamp) -> Result<Option<(OriginId, usize)>> {
-        match self.index() {
+        match (!self.is_null()).then_some(self.index as usize) {
             Some(_) if self.event != event.0 => Err(kept_from_another_event(std::any::type_name::<T>())),
             index => Ok(index.map(|index| (OriginId(self.origin), index))),
         }
@@ -89,7 +96,7 @@ impl<T> fmt::Debug for Ptr<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.index() {
             Some(index) => write!(f, "{:?}[{index}]", OriginId(self.origin)),
-            None => f.write_str("null"),
+            None => f.write_str(if self.is_dropped() { "dropped" } else { "null" }),
         }
     }
 }
@@ -157,7 +164,7 @@ impl<T> Pointers<T> {
 #[serde(rename = "roo::Ref")]
 pub struct RooRef {
     pub(crate) collection: u8,
-    /// -1 for null.
+    /// -1 for null, and [`DROPPED_INDEX`](Self::DROPPED_INDEX).
     pub(crate) index: i32,
 }
 
@@ -165,7 +172,10 @@ impl RooRef {
     /// Refers to nothing.
     pub const NULL: Self = Self { collection: 0, index: -1 };
 
-    /// The number of the collection among its branch's targets and the place in it, or `None` for null.
+    /// The index of a reference whose target was dropped when its collection was thinned.
+    pub const DROPPED_INDEX: i32 = -2;
+
+    /// The number of the collection among its branch's targets and the place in it, or `None` if it has no target.
     #[inline]
     pub fn target(self) -> Option<(usize, usize)> {
         Some((self.collection.into(), self.index.try_into().ok()?))

@@ -41,7 +41,7 @@ impl Use {
 
     #[inline(always)]
     fn refer(&mut self, number: usize, index: i32) -> RooRef {
-        self.reach = self.reach.max(index.wrapping_add(1) as u32);
+        self.reach = self.reach.max((index.max(-1) as u32).wrapping_add(1));
         RooRef { collection: number as u8, index }
     }
 }
@@ -96,7 +96,11 @@ impl Registry {
     #[cold]
     fn add_target<T: 'static>(&mut self, pointer: Ptr<T>) -> Result<RooRef> {
         let (ty, target) = (TypeId::of::<T>(), pointer.locate(self.event)?);
-        let index = target.map_or(Ok(-1), |(_, index)| i32::try_from(index));
+        let index = match target {
+            None => Ok(-1),
+            Some(_) if pointer.is_dropped() => Ok(RooRef::DROPPED_INDEX),
+            Some((_, index)) => i32::try_from(index),
+        };
         let index =
             index.map_err(|_| ErrorKind::Unsupported.because("a reference reaches at most 2^31 objects"))?;
         let origin = target.map(|(origin, _)| origin);
@@ -135,13 +139,13 @@ impl Registry {
             _ => self.unlisted(reference),
         };
         // Nulls come at random, so they are masked, not branched on.
-        let mask = !(i64::from(reference.index) >> 63) as u64;
+        let mask = u64::from(reference.index == -1).wrapping_sub(1);
         Ptr::new(origin & mask, u64::from(self.event) & mask, reference.index as u32 & mask as u32)
     }
 
     #[cold]
     fn unlisted(&mut self, reference: RooRef) -> u64 {
-        if reference.target().is_some() {
+        if reference.index != -1 {
             self.fail_with(
                 ErrorKind::Damaged.because("a reference names a collection that its branch does not list"),
             );

@@ -120,7 +120,10 @@ impl User {
         write.arg(example.join("jobs/write.tcl")).env("RUN", "1").env("VERSION", "1").run()?;
         let read = self.command(write.get_program().as_ref()).arg(example.join("jobs/read.tcl")).output()?;
         let summary = String::from_utf8_lossy(&read.stderr);
-        ensure!(summary.contains(" 2000 entries"), "the job should fill 2000 entries, but printed\n{summary}");
+        ensure!(
+            summary.contains(" 2000 entries"),
+            "the job should fill 2000 entries, but printed\n{summary}"
+        );
         Ok(())
     }
 

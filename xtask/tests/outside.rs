@@ -113,6 +113,7 @@ fn a_class_and_its_loader_take_five_lines_beside_their_fields() {
     let folder = tempfile::tempdir().unwrap();
     stdout(new_loader(&folder.path().join("hit")));
     let library = fs::read_to_string(folder.path().join("hit/src/lib.rs")).unwrap();
-    let class = library.lines().skip_while(|line| !line.starts_with("#[derive")).take_while(|line| !line.is_empty());
+    let class =
+        library.lines().skip_while(|line| !line.starts_with("#[derive")).take_while(|line| !line.is_empty());
     assert_eq!(class.filter(|line| !line.starts_with(' ')).count(), 5);
 }

@@ -16,6 +16,7 @@ const BUNCH_LENGTH: f64 = 5.0;
 struct Generate {
     events: u64,
     run: u32,
+    has_z: bool,
     pions: u32,
 }
 register_source!(Generate, "Makes a Z that decays to muons, and some pions");
@@ -25,6 +26,7 @@ impl ParallelSource for Generate {
         Self {
             events: parameters.get("events", 1000, "The number of events"),
             run: parameters.get("run", 1, "Their run"),
+            has_z: parameters.get("z", true, "Whether each has a Z"),
             pions: parameters.get("pions", 24, "The mean number of pions in each"),
         }
     }
@@ -40,8 +42,10 @@ impl ParallelSource for Generate {
             pointers: event.pointers("particles")?,
             particles: Vec::new(),
         };
-        let mass = rng.sample(Cauchy::new(Z.mass, Z_WIDTH / 2.0)?).clamp(40.0, 140.0);
-        collision.add_decaying(Species { mass, ..Z }, [0.0; 3], [MUON, MUON.with_charge(1)], &mut rng);
+        if self.has_z {
+            let mass = rng.sample(Cauchy::new(Z.mass, Z_WIDTH / 2.0)?).clamp(40.0, 140.0);
+            collision.add_decaying(Species { mass, ..Z }, [0.0; 3], [MUON, MUON.with_charge(1)], &mut rng);
+        }
         for _ in 0..rng.random_range(0..=2 * self.pions) {
             let size = 0.2 + 2.0 * rng.sample::<f64, _>(Exp1);
             let momentum = rng.sample::<[f64; 3], _>(UnitSphere).map(|part| part * size);

@@ -5,6 +5,7 @@
 //! | [`model`] | The classes and their loaders |
 //! | `generate` | Z bosons that decay to muons, over a spray of pions |
 //! | `simulate` | Hits and clusters in a barrel `detector` |
+//! | `pile_up` | Other collisions laid over them, and thinning |
 //! | `reconstruct` | Tracks, and particles linked to the truth |
 //! | `analyse` | The Z peak, and the momentum resolution |
 
@@ -12,6 +13,7 @@ mod analyse;
 mod detector;
 mod generate;
 pub mod model;
+mod pile_up;
 mod reconstruct;
 mod simulate;
 mod species;
@@ -23,3 +25,7 @@ struct ManualOfClasses;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/recipes.md")]
 struct Recipes;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/thinning.md")]
+struct ThinningAndPileUp;

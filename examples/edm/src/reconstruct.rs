@@ -26,15 +26,24 @@ impl Parallel for FitTracks {
     }
 
     fn event(&self, event: &mut Event) -> Result<Verdict> {
-        let (to_pixel, to_strip) = (event.pointers("pixel_hits")?, event.pointers("strip_hits")?);
-        let pixels = (0..event.list::<PixelHit>("pixel_hits")?.len()).map(|at| Hit::Pixel(to_pixel.to(at)));
-        let strips = (0..event.list::<StripHit>("strip_hits")?.len()).map(|at| Hit::Strip(to_strip.to(at)));
+        let mut tracks = self.fit_all(event, "pixel_hits", "strip_hits")?;
+        if event.contains::<PixelHit>("pileup_pixel_hits") {
+            tracks.extend(self.fit_all(event, "pileup_pixel_hits", "pileup_strip_hits")?);
+        }
+        event.put_list("tracks", tracks)?;
+        Ok(Verdict::Pass)
+    }
+}
+
+impl FitTracks {
+    fn fit_all(&self, event: &Event, pixels: &str, strips: &str) -> Result<Vec<Track>> {
+        let (to_pixel, to_strip) = (event.pointers(pixels)?, event.pointers(strips)?);
+        let pixels = (0..event.list::<PixelHit>(pixels)?.len()).map(|at| Hit::Pixel(to_pixel.to(at)));
+        let strips = (0..event.list::<StripHit>(strips)?.len()).map(|at| Hit::Strip(to_strip.to(at)));
         let mut points = pixels.chain(strips).map(|hit| Point::of(hit, event)).collect::<Result<Vec<_>>>()?;
         points.sort_by_key(|point| point.truth.index());
         let groups = points.chunk_by(|a, b| a.truth == b.truth).filter(|group| group.len() >= self.min_hits);
-        let tracks: Vec<_> = groups.filter_map(fit).collect();
-        event.put_list("tracks", tracks)?;
-        Ok(Verdict::Pass)
+        Ok(groups.filter_map(fit).collect())
     }
 }
 
@@ -64,17 +73,20 @@ impl Point {
     }
 }
 
-/// The azimuth of a helix is a straight line in the length of its path, and so is z. That length depends a little on
-/// the curvature, so the fit is repeated.
+/// Near a guess of the curvature, what is left of the azimuth is a straight line, whose slope improves the guess.
 fn fit(points: &[Point]) -> Option<Track> {
     let unwound = |phi: f64| points[0].phi + (phi - points[0].phi + PI).rem_euclid(TAU) - PI;
-    let across = |curvature| {
-        Line::fit(
-            points.iter().map(|it| [path_to(it.radius, curvature), unwound(it.phi), RESOLUTION / it.radius]),
-        )
+    let improve = |guess: f64, points: &[Point]| {
+        let turn = Line::fit(points.iter().map(|it| {
+            let sine = guess * it.radius / 2.0;
+            [it.radius / (1.0 - sine * sine).sqrt(), unwound(it.phi) + sine.asin(), RESOLUTION / it.radius]
+        }))?;
+        Some((guess - 2.0 * turn.slope, turn))
     };
-    let turn = (0..4).try_fold(across(0.0)?, |line, _| across(-2.0 * line.slope))?;
-    let curvature = -2.0 * turn.slope;
+    // The inner hits come first, since any path is nearly straight there.
+    let first = improve(0.0, points.get(..3)?)?;
+    let (curvature, turn) = (4..=points.len() + 2)
+        .try_fold(first, |(guess, _), hits| improve(guess, &points[..hits.min(points.len())]))?;
     let rise =
         Line::fit(points.iter().filter_map(|it| Some([path_to(it.radius, curvature), it.z?, RESOLUTION])))?;
     let state = |place, path: f64| {

@@ -10,7 +10,9 @@ fn blocks(language: &str) -> Vec<&'static str> {
 }
 
 fn patched(code: &str, diff: &str) -> String {
-    let without = |sign| String::from_iter(diff.split_inclusive('\n').filter(|it| !it.starts_with(sign)).map(|it| &it[1..]));
+    let without = |sign| {
+        String::from_iter(diff.split_inclusive('\n').filter(|it| !it.starts_with(sign)).map(|it| &it[1..]))
+    };
     code.replace(&without('+'), &without('-'))
 }
 

@@ -1,6 +1,8 @@
 //! The analysis modules. None of them knows how events are stored.
 
-use roo_modules::{Axis, Event, FourVector, Histogram, Parallel, Parameters, Result, Verdict, register_module};
+use roo_modules::{
+    Axis, Event, FourVector, Histogram, Parallel, Parameters, Result, Verdict, register_module,
+};
 use roo_utils::Ptr;
 
 use crate::model::{Particle, Tag, Track};

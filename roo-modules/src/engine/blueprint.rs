@@ -29,6 +29,8 @@ pub(super) struct Blueprint {
     pub(super) ledger: Arc<Ledger>,
     pub(super) options: Options,
     pub(super) production: Production,
+    /// Whether any input holds lists that were thinned. It is known before the first copy of a worker is made.
+    pub(super) reads_thinned: AtomicBool,
     pub(super) seed: Seed,
     pub(super) stop: Arc<AtomicBool>,
 }

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use hdf5_back::Overwritten;
-use roo_scribes::{Options, Seed, SharedBranches};
+use roo_scribes::{Options, Seed, SharedBranches, Splitter};
 use roo_store::{Birth, BlockSize, DataSet, ErrorKind, Reading, Records};
 use roo_utils::Production;
 use uuid::Uuid;
@@ -66,6 +66,16 @@ impl Engine {
         } else {
             Feed::Files(open_files(plan, &blueprint.ledger.files, &mut worker, &mut records)?)
         };
+        for entry in blueprint.used.iter().map(|&module| &plan.modules[module]) {
+            let mut inputs = entry.parameters.second_inputs.iter();
+            inputs
+                .try_for_each(|it| it.open(&plan.options, &mut records))
+                .with_context(|| in_module(&entry.name))?;
+        }
+        if feed.data().is_some_and(DataSet::has_thinned_lists) {
+            blueprint.reads_thinned.store(true, Relaxed);
+            worker.splitters().for_each(Splitter::expect_thinned_input);
+        }
         let share = share(plan, &feed, limit)?;
         let mut sink = open_outputs(plan, &blueprint, &mut worker)?;
         hand_on(plan, &blueprint.ledger.files, &feed, &share, &mut records, &mut sink)?;
@@ -163,6 +173,7 @@ fn blueprint(plan: &Plan, routes: Routes, ledger: Arc<Ledger>) -> Blueprint {
         ledger,
         options: plan.options.clone(),
         production: Production::unique(),
+        reads_thinned: false.into(),
         seed: plan.seed.map_or_else(Seed::drawn, Seed::given),
         stop: plan.stop.clone(),
     }

@@ -3,6 +3,7 @@
 mod handle;
 mod pointers;
 mod random;
+mod thinning;
 
 use std::any::{Any, TypeId, type_name};
 use std::cell::{Cell, RefCell};
@@ -12,6 +13,7 @@ use foldhash::HashMap;
 pub(crate) use handle::Handle;
 pub use pointers::Target;
 use random::Dice;
+pub(crate) use random::Group;
 pub use random::{ModuleKey, Random, Seed};
 use roo_utils::{EventStamp, Origin, OriginId, Production};
 
@@ -53,6 +55,7 @@ pub struct Event {
     present: Vec<(OriginId, usize)>,
     /// The origins that pointers were made for before their collection was ever put.
     promised: RefCell<Vec<Origin>>,
+    notes: RefCell<thinning::Notes>,
     warnings: Warnings,
 }
 
@@ -91,6 +94,7 @@ impl Event {
             guesses: Box::new([const { Cell::new(0) }; GUESSES]),
             present: Vec::new(),
             promised: RefCell::default(),
+            notes: RefCell::default(),
             warnings: Warnings::default(),
         }
     }
@@ -333,6 +337,10 @@ impl Event {
                 "is a list, not a single object"
             })),
         }
+    }
+
+    pub(crate) fn production(&self) -> Production {
+        self.production
     }
 
     #[inline]

@@ -14,7 +14,8 @@ pub enum Target<'a, T> {
     Object(&'a T),
     /// Nowhere.
     Null,
-    /// Into a collection that is not in the event: it was dropped, is not loaded yet, or has since been made again.
+    /// To an object that thinning has dropped, or into a collection that is not in the event: it was dropped, is not
+    /// loaded yet, or has since been made again.
     Unavailable,
 }
 
@@ -46,9 +47,13 @@ impl Event {
     pub fn follow<T: 'static>(&self, pointer: Ptr<T>) -> Result<Target<'_, T>> {
         let Some((origin, index)) = pointer.locate(self.stamp)? else { return Ok(Target::Null) };
         let Some(objects) = self.slots_of(origin).find_map(Slot::objects::<T>) else {
-            return Ok(Target::Unavailable);
+            return Ok(self.moved(origin, index).map_or(Target::Unavailable, Target::Object));
         };
-        objects.get(index).map(Target::Object).ok_or_else(|| self.past_the_end(origin, index, objects.len()))
+        match objects.get(index) {
+            Some(object) => Ok(Target::Object(object)),
+            None if pointer.is_dropped() => Ok(Target::Unavailable),
+            None => Err(self.past_the_end(origin, index, objects.len())),
+        }
     }
 
     /// Like [`follow`](Self::follow), for code that needs the target: null is `None`, and unavailable an error.
@@ -73,7 +78,7 @@ impl Event {
     }
 
     #[inline(always)]
-    fn slots_of(&self, origin: OriginId) -> impl Iterator<Item = &Slot> {
+    pub(super) fn slots_of(&self, origin: OriginId) -> impl Iterator<Item = &Slot> {
         self.present.iter().filter(move |(other, _)| *other == origin).map(|&(_, slot)| &self.slots[slot])
     }
 
@@ -126,6 +131,11 @@ impl Event {
     fn unavailable<T: 'static>(&self, pointer: Ptr<T>) -> Error {
         let Ok(Some((origin, index))) = pointer.locate(self.stamp) else { unreachable!("it was followed") };
         let name = self.name_of(origin);
+        if pointer.is_dropped() || self.has_part_of(origin) {
+            let cause =
+                format!("a {} of {name} is unavailable: it was dropped by thinning", type_name::<T>());
+            return ErrorKind::NotFound.because(cause);
+        }
         let mut alike = self.present_of_type(TypeId::of::<T>());
         let reason = if let Some(slot) = self.slots_of(origin).next() {
             format!("its collection is loaded as {}", slot.type_name)

@@ -99,13 +99,35 @@ impl Dice {
     }
 
     fn reseed(&self) {
+        self.random.0.replace(self.generator(self.module, self.identity));
+    }
+
+    fn generator(&self, module: ModuleKey, identity: [u64; 2]) -> Xoshiro256PlusPlus {
         let Seed { value, announced } = &self.seed;
         if let Some(announced) = announced {
             announced.call_once(|| log::info!("--seed {value} repeats this job's random numbers"));
         }
-        let causes = [*value, self.module.0, self.identity[0], self.identity[1]].map(u64::to_le_bytes);
+        let causes = [*value, module.0, identity[0], identity[1]].map(u64::to_le_bytes);
         let halves = [0, 1].map(|half| xxh3_128_with_seed(causes.as_flattened(), half).to_le_bytes());
         let state = halves.as_flattened().try_into().expect("two halves of 16 bytes");
-        self.random.0.replace(Xoshiro256PlusPlus::from_seed(state));
+        Xoshiro256PlusPlus::from_seed(state)
+    }
+}
+
+/// Events of one birth whose indices follow each other, as one module sees them.
+#[derive(PartialEq)]
+pub(crate) struct Group(ModuleKey, [u64; 2]);
+
+impl super::Event {
+    /// Its group among those of `size` events, and its place there.
+    pub(crate) fn group(&self, size: u64) -> (Group, u64) {
+        let [birth, index] = self.dice.identity;
+        // No event has an index with the top bit.
+        (Group(self.dice.module, [birth, (index / size) | (1 << 63)]), index % size)
+    }
+
+    /// Random numbers that are the same for all events of `group`.
+    pub(crate) fn rng_of(&self, group: &Group) -> Xoshiro256PlusPlus {
+        self.dice.generator(group.0, group.1)
     }
 }

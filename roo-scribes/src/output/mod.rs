@@ -3,6 +3,7 @@
 
 mod numbering;
 mod splitter;
+mod thinning;
 
 use std::path::{Path, PathBuf};
 
@@ -10,6 +11,7 @@ use hdf5_back::{Context, SealedFile, Type};
 use numbering::Numbering;
 use roo_store::{NewBranch, NewEventFile, NewStream, Records};
 pub use splitter::{Batch, Splitter};
+pub use thinning::thin;
 
 use crate::{BranchBatch, Compression, ErrorKind, Options, Result, Warnings};
 
@@ -179,7 +181,9 @@ impl OutputBranch {
         if writer.present() == 0 && earlier < SUSPICIOUS_ABSENCES {
             self.watch_absences(earlier, batch, warnings);
         }
-        self.numbering.renumber(&self.ty, batch, &mut self.branch)?;
+        if self.branch.name() != roo_store::Move::BRANCH {
+            self.numbering.renumber(&self.ty, batch, &mut self.branch)?;
+        }
         self.branch.append(&batch.block)
     }
 

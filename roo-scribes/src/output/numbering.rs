@@ -87,7 +87,7 @@ fn change_references(ty: &Type, array: &mut Array, numbers: &[[u8; 2]]) {
                 collections.as_mut_slice::<u8>().iter_mut().zip(indices.as_slice::<i32>())
             {
                 if let Some(new) = numbers.get(usize::from(*collection)) {
-                    *collection = new[usize::from(index < 0)];
+                    *collection = new[usize::from(index == -1)];
                 }
             }
         }

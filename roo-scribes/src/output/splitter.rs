@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use hdf5_back::{Context, Type};
-use roo_store::{Birth, Events, NewBranch, NewStream};
+use roo_store::{Birth, Events, Move, NewBranch, NewStream, Outline, Shape};
 
-use crate::{BranchBatch, BranchOutput, Error, ErrorKind, Event, Placement, Result, Scribe};
+use super::thinning::Log;
+use crate::{BranchBatch, BranchOutput, Error, ErrorKind, Event, Placement, Result, Scribe, Thin};
 
 /// The bytes per branch of a batch that stays in the processor's cache.
 const BRANCH_BYTES: usize = 64 << 10;
@@ -22,6 +23,7 @@ pub struct Splitter {
     branches: Vec<Split>,
     /// Whether any branch waits for the others between its steps.
     has_second_pass: bool,
+    pub(super) log: Option<Log>,
     events: Events,
     /// The bytes at which it is full.
     room: usize,
@@ -54,6 +56,7 @@ impl Splitter {
             path: path.to_owned(),
             branches: Vec::new(),
             has_second_pass: false,
+            log: None,
             events: Events::default(),
             room: 0,
             added: 0,
@@ -76,7 +79,36 @@ impl Splitter {
                 .at(path.display()));
         }
         splitter.room = BRANCH_BYTES * splitter.branches.len();
+        if scribes.iter().any(|scribe| scribe.placement().thin != Thin::No) {
+            let thinned =
+                Vec::from_iter(splitter.outlines().into_iter().filter(|(_, thin)| *thin != Thin::No));
+            thinned.iter().try_for_each(|(outline, _)| outline.check_thinnable()).at(|| splitter.place())?;
+            splitter.log = Some(Log::new(!thinned.is_empty()));
+        }
         Ok(splitter)
+    }
+
+    /// Says that the job reads lists that were thinned, so that its stream records where their objects once were. All
+    /// splitters of a job must be told, before their streams are opened.
+    pub fn expect_thinned_input(&mut self) {
+        let is_list =
+            |(outline, _): &(Outline, _)| outline.class.as_ref().is_none_or(|it| it.shape != Shape::Single);
+        self.log = Some(Log::new(self.outlines().iter().any(is_list)));
+    }
+
+    /// Whether its batches must go through [`thin`](super::thin).
+    pub(crate) fn thins(&self) -> bool {
+        self.log.is_some()
+    }
+
+    /// Its scribes' branches.
+    pub(super) fn outlines(&self) -> Vec<(Outline, Thin)> {
+        let outline = |Split { output, placement, .. }: &Split| {
+            let ((ty, class), name, layout) =
+                (output.describe(), placement.branch.clone(), placement.storage().layout);
+            (Outline { name, ty, class, layout, optional: true }, placement.thin)
+        };
+        self.branches.iter().map(outline).collect()
     }
 
     /// Says that the stream has no other splitter, so that errors can name its entries.
@@ -108,6 +140,9 @@ impl Splitter {
         }
         if self.has_second_pass {
             self.second_pass(event)?;
+        }
+        if let Some(log) = &mut self.log {
+            log.add(event);
         }
         self.added += 1;
         self.events.push(birth, index, event.run());
@@ -195,7 +230,12 @@ impl Splitter {
             let (ty, class) = output.describe();
             Ok((stream.create_branch(&placement.branch, ty.clone(), placement.storage(), class)?, ty))
         };
-        self.branches.iter().map(create).collect()
+        let mut branches = self.branches.iter().map(create).collect::<Result<Vec<_>>>()?;
+        if self.log.as_ref().is_some_and(|log| log.records_moves) {
+            let Outline { name, ty, .. } = Move::outline();
+            branches.push((stream.create_branch(&name, ty.clone(), Default::default(), None)?, ty));
+        }
+        Ok(branches)
     }
 
     /// The file and the stream, for messages.

@@ -4,15 +4,18 @@ mod placement;
 mod reading;
 mod span;
 mod sync;
+mod thinned;
 mod view;
 mod writing;
 
 use std::marker::PhantomData;
 
 use hdf5_back::{Array, Type};
-pub use placement::Placement;
+pub use placement::{Placement, Thin};
+pub(crate) use reading::find_class;
 use roo_utils::{Reuse, TargetKind};
 pub use sync::SyncScribe;
+pub(crate) use thinned::ThinnedInput;
 pub use view::{ListView, View, ViewScribe};
 
 use crate::{Event, Result};

@@ -21,6 +21,20 @@ pub struct Placement {
     pub version: Option<u32>,
     /// Whether an input file may lack the branch. Its events then lack the collection.
     pub optional: bool,
+    /// Which objects of a list are written.
+    pub thin: Thin,
+}
+
+/// Which objects of a list are written. References to those still find them, also from files written earlier.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Thin {
+    /// All.
+    #[default]
+    No,
+    /// Those given to [`Event::keep`](crate::Event::keep).
+    Marked,
+    /// Those, and the ones that other branches of any output stream refer to.
+    Referred,
 }
 
 impl Placement {
@@ -36,6 +50,7 @@ impl Placement {
             class: None,
             version: None,
             optional: false,
+            thin: Thin::No,
         }
     }
 

@@ -58,7 +58,7 @@ impl<T: 'static> ClassInput<T> {
     }
 }
 
-pub(super) fn find_class<T: 'static>(branch: &Branch, wanted: Shape) -> Result<(&'static Class, Shape)> {
+pub(crate) fn find_class<T: 'static>(branch: &Branch, wanted: Shape) -> Result<(&'static Class, Shape)> {
     let mismatch = |cause: &str| Err(ErrorKind::Mismatch.because(cause));
     let Some(BranchClass { id, shape, .. }) = branch.class() else {
         return mismatch("it has no class; read it through a view");

@@ -107,8 +107,7 @@ impl Records {
     /// Notes `file` as an input of this job, and takes in its history and its totals. It warns of what a ROOT file
     /// has that cannot be handed on.
     pub fn add(&mut self, file: &EventFile) -> Result<()> {
-        self.job.inputs.push(file.place().to_owned());
-        self.history.add(file)?;
+        self.add_history(file)?;
         let Some(root) = file.as_root() else { return self.add_totals(file) };
         // The files of a data set mostly lack the same things.
         for line in root.add_histograms(self)?.lines(Omissions::USUALLY_SHOWN) {
@@ -117,6 +116,12 @@ impl Records {
             }
         }
         Ok(())
+    }
+
+    /// Takes in an input whose events are not this job's, such as pile-up: its name and its history, but no totals.
+    pub fn add_history(&mut self, file: &EventFile) -> Result<()> {
+        self.job.inputs.push(file.place().to_owned());
+        self.history.add(file)
     }
 
     /// Takes in only the run records and results of `file`, for a reader that writes no file.

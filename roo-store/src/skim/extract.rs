@@ -3,11 +3,12 @@
 use std::borrow::Borrow;
 use std::path::PathBuf;
 
+use super::thin::Thinner;
 use super::{Kept, Skim, Skimmed};
 use crate::defined::Defined;
 use crate::{
-    Block, BlockSize, BranchBlock, Column, DataSet, ErrorKind, Inputs, Outline, Reading, Records, Result,
-    Selected, Selection, Wanted,
+    Block, BlockSize, BranchBlock, Column, DataSet, ErrorKind, Inputs, Move, Outline, Reading, Records,
+    Result, Selected, Selection, Wanted,
 };
 
 /// The events, bookkeeping and records that a [`Skim`] keeps of some files.
@@ -24,6 +25,7 @@ pub(crate) struct Excerpt {
     pub streams: Vec<KeptStream>,
     /// One for each branch of each stream.
     sources: Vec<Source>,
+    thinner: Option<Thinner>,
     selected: Selected,
 }
 
@@ -57,7 +59,7 @@ impl Extract {
         if streams.is_empty() {
             return Err(ErrorKind::Invalid.because("no branch is left to write").at(data.place()));
         }
-        let mut events = Excerpt::new(&data, &streams, &skim.selection)?;
+        let mut events = Excerpt::thinned(&data, &streams, skim)?;
         for lost in if skim.salvage { events.selected.salvage()? } else { Vec::new() } {
             log::warn!("{lost}");
             records.job.parameters.push(("lost".to_owned(), lost.to_string()));
@@ -88,6 +90,26 @@ impl Excerpt {
         streams: &[(usize, Vec<impl Borrow<Column>>)],
         selection: &Selection,
     ) -> Result<Self> {
+        Self::build(data, streams, selection, None)
+    }
+
+    /// Like [`new`](Self::new), with the thinning of `skim`. What earlier thinnings have recorded always goes along.
+    fn thinned(data: &DataSet, streams: &[(usize, Vec<Column>)], skim: &Skim) -> Result<Self> {
+        if skim.thin.is_empty() && skim.referred.is_empty() && !data.has_thinned_lists() {
+            return Self::new(data, streams, &skim.selection);
+        }
+        let without_moves = |(number, columns): &(usize, Vec<Column>)| {
+            (*number, Vec::from_iter(columns.iter().filter(|column| column.name() != Move::BRANCH).cloned()))
+        };
+        Self::build(data, &Vec::from_iter(streams.iter().map(without_moves)), &skim.selection, Some(skim))
+    }
+
+    fn build(
+        data: &DataSet,
+        streams: &[(usize, Vec<impl Borrow<Column>>)],
+        selection: &Selection,
+        thinning: Option<&Skim>,
+    ) -> Result<Self> {
         let (mut query, mut wanted, mut sources) = (selection.query()?, Vec::new(), Vec::new());
         for column in streams.iter().flat_map(|(_, columns)| columns).map(Borrow::borrow) {
             column.check_copyable()?;
@@ -98,13 +120,18 @@ impl Excerpt {
                 wanted.push(source(data, column)?);
             }
         }
-        let selected = data.compute(&query, selection.entries.clone(), wanted, BlockSize::default())?;
         let streams = streams.iter().map(|&(number, ref columns)| KeptStream {
             number,
             name: data.stream_names()[number].to_owned(),
             branches: columns.iter().map(|column| column.borrow().outline.clone()).collect(),
         });
-        Ok(Self { data: data.clone(), streams: streams.collect(), sources, selected })
+        let mut streams = Vec::from_iter(streams);
+        let thinner = thinning
+            .map(|skim| Thinner::new(skim, data, &mut streams, &mut query, &mut wanted))
+            .transpose()?;
+        let selected = data.compute(&query, selection.entries.clone(), wanted, BlockSize::default())?;
+        thinner.iter().try_for_each(|thinner| thinner.check_masks(selected.program()))?;
+        Ok(Self { data: data.clone(), streams, sources, thinner, selected })
     }
 
     /// All rows of a stream of bookkeeping.
@@ -124,7 +151,10 @@ impl Excerpt {
                 Source::Stored(wanted) => block.copy(*wanted),
                 Source::Defined(defined) => defined.take(&self.selected, block, &mut values),
             };
-            let branches = self.sources.iter().map(branch).collect::<Result<_>>()?;
+            let mut branches = self.sources.iter().map(branch).collect::<Result<_>>()?;
+            if let Some(thinner) = &self.thinner {
+                branches = thinner.apply(block, &values, branches)?;
+            }
             work(block, branches)
         };
         self.selected.map_values(|| Ok(()), copy, sink)

@@ -3,6 +3,7 @@
 mod choice;
 pub(crate) mod extract;
 mod members;
+mod thin;
 
 use std::path::{Path, PathBuf};
 
@@ -20,6 +21,10 @@ pub struct Skim {
     pub choice: Choice,
     /// Whether events that damage has made unreadable are left out, and named in the log and the history.
     pub salvage: bool,
+    /// Lists of which only some objects are kept, each as `BRANCH = MASK`.
+    pub thin: Vec<String>,
+    /// Lists of which the objects that other kept branches refer to are kept, and else only those of a mask.
+    pub referred: Vec<String>,
 }
 
 /// What a skim did.

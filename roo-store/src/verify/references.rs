@@ -86,7 +86,11 @@ fn references(array: &Array, range: Range<usize>) -> impl Iterator<Item = (usize
         unreachable!("a reference is two numbers")
     };
     let indices = indices.as_chunks().0[range.clone()].iter().map(|&bytes| i32::from_le_bytes(bytes));
-    numbers[range].iter().map(|&number| number.into()).zip(indices).filter(|&(_, index)| index != -1)
+    numbers[range]
+        .iter()
+        .map(|&number| number.into())
+        .zip(indices)
+        .filter(|&(_, index)| index != -1 && index != roo_utils::RooRef::DROPPED_INDEX)
 }
 
 /// Checks what can be checked without the targets.

@@ -46,6 +46,7 @@ const CASES: &[(&str, Peer)] = &[
     ("nested_by_hand_read", Other("nested_read")),
     ("edm_write", Processes(|bench| edm(bench, "edm_write"))),
     ("edm_read", Processes(|bench| edm(bench, "edm_read"))),
+    ("overlay", Processes(overlay)),
     ("event_list", Same(FAST)),
     ("skim_beside_parent", Same(FAST)),
     ("small_files", Same(FAST)),
@@ -209,6 +210,12 @@ fn edm(bench: &Bench, workload: &str) -> Result<Vec<Measurement>> {
             .map(drop)
     })?;
     bench.side_by_side(workload, workload, FAST)
+}
+
+/// Drawing events at random, against roo's own reading of as many in order.
+fn overlay(bench: &Bench) -> Result<Vec<Measurement>> {
+    let measure = |workload| parse(&bench.ours(workload, bench.options.repeats).read()?);
+    Ok(vec![measure("overlay")?, Measurement { side: "roo, in order".into(), ..measure("in_order")? }])
 }
 
 /// 505 is RNTuple's default compression.

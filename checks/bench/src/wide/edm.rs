@@ -1,16 +1,19 @@
 //! The events of `examples/edm`, with all their collections in one stream. `peers/root/edm.h` has the same classes.
 
 use std::cell::RefCell;
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use edm::model::{
     Candidate, CandidateTruth, Cluster, ClusterTruth, Header, Hit, Link, Particle, PixelHit, StripHit, Track,
 };
-use roo_modules::{Event, Job, Module, Parameters, Verdict};
+use roo_modules::{Event, Job, Module, Overlaid, Overlay, Parameters, Verdict};
 use roo_utils::{Pointers, Ptr};
 
 use super::samples::Fill;
+use super::{Bench, Work};
+use crate::events::sum;
 
 pub const EVENTS: u64 = 20_000;
 
@@ -78,6 +81,58 @@ pub fn add(event: &Event, total: f64) -> Result<f64> {
         sum += f64::from(get(event, muon)?.momentum.z);
     }
     Ok(total + sum)
+}
+
+/// Loads every event of `file` and does nothing with it, for comparison with [`overlay`].
+pub fn in_order(bench: &Bench, file: PathBuf) -> Work<'_> {
+    Box::new(move || {
+        let mut job = bench.job()?;
+        let loaders = loaders(&mut job)?;
+        sum(job, &file, &["Made"], &loaders, |_, events| Ok(events + 1.0))
+    })
+}
+
+/// Draws as many events from `file` as it has, with all their collections.
+pub fn overlay(bench: &Bench, file: PathBuf) -> Work<'_> {
+    Box::new(move || {
+        let mut job = bench.job()?;
+        job.add_module("Mix", Mix::new)?;
+        job.set("Mix", "files", format!("{{{}}}", file.display()))?;
+        job.create_path("Crowd", &["Mix"])?;
+        job.begin(Some(EVENTS / u64::from(CROWD)))?;
+        Ok((job.finish()?.events * u64::from(CROWD)) as f64)
+    })
+}
+
+/// The events that are laid over each.
+const CROWD: u16 = 5;
+
+struct Mix(Overlay);
+
+impl Module for Mix {
+    fn new(parameters: &mut Parameters) -> Self {
+        fn list<T: 'static>(branch: &str) -> Overlaid {
+            Overlaid::new::<T>(branch, branch)
+        }
+        let collections = [
+            list::<Header>("header"),
+            list::<Particle>("particles"),
+            list::<PixelHit>("pixel_hits"),
+            list::<StripHit>("strip_hits"),
+            list::<Cluster>("clusters"),
+            list::<ClusterTruth>("cluster_truth"),
+            list::<Track>("tracks"),
+            list::<Candidate>("candidates"),
+            list::<Ptr<Candidate>>("muons"),
+            list::<CandidateTruth>("candidate_truth"),
+        ];
+        Self(parameters.overlay(CROWD.into(), collections))
+    }
+
+    fn event(&mut self, event: &mut Event) -> Result<Verdict> {
+        self.0.put(event, CROWD.into())?;
+        Ok(Verdict::Pass)
+    }
 }
 
 struct Record(Rc<RefCell<Vec<Recorded>>>);

@@ -33,6 +33,8 @@ pub fn run(Arguments { workload, bench }: &Arguments) -> Result<()> {
     let work = match workload.as_str() {
         "tiny_select" => samples::select(bench),
         "rounded_size" => rounded::size(bench),
+        "in_order" => samples::edm_file(bench).map(|file| edm::in_order(bench, file)),
+        "overlay" => samples::edm_file(bench).map(|file| edm::overlay(bench, file)),
         "view" => pythia::view(bench),
         "event_list" => pythia::event_list(bench),
         "skim_beside_parent" => pythia::skim_beside_parent(bench),

@@ -127,6 +127,11 @@ pub fn find<'a>(bench: &'a Bench, workload: &str) -> Result<Work<'a>> {
     }
 }
 
+/// The file of the sample `edm`.
+pub fn edm_file(bench: &Bench) -> Result<std::path::PathBuf> {
+    written(bench, "edm", || find(bench, "edm_write"))
+}
+
 pub fn select(bench: &Bench) -> Result<Work<'_>> {
     let sample = Sample {
         loaders: |_| Ok(vec!["TagLoad"]),

@@ -142,6 +142,9 @@ impl Worker {
     pub(super) fn into_copy(mut self) -> Self {
         *self.event.warnings() = Warnings::kept();
         self.splitters().for_each(|splitter| splitter.widen(SLACK_BYTES));
+        if self.blueprint.reads_thinned.load(std::sync::atomic::Ordering::Relaxed) {
+            self.splitters().for_each(Splitter::expect_thinned_input);
+        }
         self
     }
 
@@ -173,6 +176,7 @@ impl Worker {
         let streams = self.splitters().count();
         harvest.batches.resize_with(streams, Batch::default);
         self.splitters().zip(&mut harvest.batches).try_for_each(|(splitter, batch)| splitter.take(batch))?;
+        roo_scribes::thin(self.splitters(), &mut harvest.batches)?;
         for outlet in &mut self.outlets {
             if let Writer::List(lister) = &mut outlet.writer {
                 harvest.lines.push(std::mem::take(&mut lister.lines));

@@ -107,7 +107,7 @@ fn values_and_references_must_be_possible() {
     let hit = |collection, index| Hit { next: Some([(9, Reference { collection, index })].into()) };
     let folder = Folder::new();
     for (name, last) in
-        [("sound", hit(0, 1)), ("past", hit(0, 2)), ("unlisted", hit(1, 0)), ("negative", hit(0, -2))]
+        [("sound", hit(0, 1)), ("past", hit(0, 2)), ("unlisted", hit(1, 0)), ("negative", hit(0, -3))]
     {
         folder.write_branch(
             name,
@@ -124,7 +124,7 @@ fn values_and_references_must_be_possible() {
         "verify unlisted",
         &["entry 1, field next: a reference to object 0 of collection 1 leads nowhere"],
     );
-    folder.fails("verify negative", &["object -2"]);
+    folder.fails("verify negative", &["object -3"]);
 
     let labels = Type::list(Type::Enum(vec![Field::new("A", Type::UNIT), Field::new("B", Type::UNIT)]));
     folder.write_as("label", Some(1), labels, &[vec![1u32], vec![0, 2]]);

@@ -1,17 +1,9 @@
 //! The chain's scripts, from the generator to the Z peak.
 
-use std::path::Path;
-use std::process::Command;
-
 use edm::model::{Hit, Track};
-use roo_modules::{Event, Job, Parallel, Parameters, Result, Sum, Verdict, register_module};
+use roo_modules::{Event, Parallel, Parameters, Result, Sum, Verdict, register_module};
 
-fn run(job: &str, folder: &Path) {
-    let mut program = Command::new(env!("CARGO_BIN_EXE_edm"));
-    program.arg(format!("{}/jobs/{job}.tcl", env!("CARGO_MANIFEST_DIR"))).arg("--seed=1");
-    let output = program.current_dir(folder).env("EVENTS", "300").output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-}
+use crate::folder::Folder;
 
 /// Follows each track to its hits, which another job has written to another file.
 struct CheckTracks {
@@ -47,15 +39,9 @@ impl Parallel for CheckTracks {
 
 #[test]
 fn four_jobs_lead_from_the_generator_to_the_z_peak() -> Result<()> {
-    let folder = tempfile::tempdir()?;
-    for job in ["generate", "simulate", "reconstruct", "analyse"] {
-        run(job, folder.path());
-    }
-    let mut job = Job::new()?;
-    for stream in ["Reco", "Sim", "Gen"] {
-        job.input()?.add_stream(stream, &stream.to_lowercase())?;
-    }
-    job.input()?.add_collection(folder.path().join("z"));
+    let folder = Folder::new();
+    folder.run("z", 300, &["generate", "simulate", "reconstruct", "analyse"]);
+    let mut job = folder.job("z", &[("Reco", "reco"), ("Sim", "sim"), ("Gen", "gen")])?;
     job.create_sequence("Tracks", &["TracksLoad", "PixelHitsLoad", "StripHitsLoad", "ParticlesLoad"])?;
     job.create_sequence("Muons", &["CandidatesLoad", "MuonsLoad", "CandidateTruthLoad"])?;
     job.create_path(
