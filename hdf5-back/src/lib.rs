@@ -30,6 +30,7 @@
 mod budget;
 mod cache;
 mod cells;
+mod checkpoint;
 mod chunks;
 mod columns;
 mod cyclus;
@@ -44,6 +45,7 @@ mod series;
 #[allow(unsafe_code)]
 mod sys;
 
+pub use checkpoint::{Checkpoint, Earlier, Snapshot};
 pub use chunks::{Compression, SEGMENTS_GROUP};
 pub use cyclus::{
     Column, Cond, DEFAULT_DUMP_COUNT, Datum, Hdf5Back, Mode, Numbering, Op, QueryResult, QueryableBackend,

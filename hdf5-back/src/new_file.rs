@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use hdf5::file::{FileCloseDegree, LibraryVersion};
 
+use crate::checkpoint::Chunks;
 use crate::chunks::Outbox;
 use crate::file::FORMAT_ATTRIBUTE;
+use crate::format::{Objects, RawFile};
 use crate::sys::Hdf5Result;
-use crate::{Context, FORMAT_VERSION, Group, Options, PartialFile, Result, SealedFile};
+use crate::{Context, FORMAT_VERSION, Group, Options, PartialFile, Result, SealedFile, Snapshot};
 
 /// A file being written. [`close`](Self::close) gives it its name; dropping it abandons the work.
 pub struct NewFile {
@@ -65,6 +67,24 @@ impl NewFile {
     /// The top group.
     pub fn root(&self) -> &Group {
         &self.root
+    }
+
+    /// Shows `snapshot` the file. Each of its unfinished writers must follow, before any other file.
+    pub fn track(&mut self, snapshot: &mut Snapshot) -> Result<()> {
+        self.outbox.drain()?;
+        if let Some(bytes) = snapshot.measured() {
+            *bytes += self.file.size();
+            return Ok(());
+        }
+        let flush = || {
+            self.file.flush().or_io()?;
+            Objects::new(RawFile::beside_writer(self.partial.file().try_clone()?)?, None).root()
+        };
+        snapshot.chunks = Some(match snapshot.track_file(&self.partial)? {
+            Some(earlier) => Chunks::Earlier(earlier),
+            None => Chunks::Flushed(flush().at(|| self.root.place())?),
+        });
+        Ok(())
     }
 
     /// Completes the file and gives it its final name. Each of its writers must have finished.

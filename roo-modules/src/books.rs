@@ -82,6 +82,12 @@ impl Books {
         Self { ledger, handed_on, own: Records::default() }
     }
 
+    pub(crate) fn track(&mut self, snapshot: &mut hdf5_back::Snapshot) -> Result<()> {
+        let Self { ledger: _, handed_on, own } = self;
+        handed_on.track(snapshot)?;
+        Ok(own.track(snapshot)?)
+    }
+
     /// A record with a `source` is about the whole run.
     pub(crate) fn put<T: Serialize + DeserializeOwned>(
         &mut self,

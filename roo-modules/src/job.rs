@@ -1,12 +1,11 @@
 //! A job: its modules, paths, input and output, and the way from set-up through events to the end.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use roo_scribes::{Pool, file_identity};
+use roo_scribes::Pool;
 
 use crate::engine::Engine;
 use crate::parallel::OnOneThread;
@@ -103,6 +102,7 @@ impl Job {
             help,
             enabled: true,
             is_vouched_for: false,
+            is_resumable: false,
             verbose,
             parameters,
             role,
@@ -210,14 +210,9 @@ impl Job {
         self.plan.stop.clone()
     }
 
-    /// The files that the job writes, as set up so far and without the names of shards.
+    /// The files that the job writes, as set up so far and without the names of shards or parts.
     pub fn output_paths(&self) -> Vec<PathBuf> {
-        let mut paths: Vec<_> = self.plan.outputs().map(|(_, sink)| sink.path.clone()).collect();
-        paths.extend(self.plan.results_path().cloned());
-        paths.sort();
-        let mut seen = HashSet::new();
-        paths.retain(|path| seen.insert(file_identity(path).unwrap_or(path.clone())));
-        paths
+        self.plan.output_paths()
     }
 
     /// Runs all events, and finishes.

@@ -50,6 +50,13 @@ pub trait Module: 'static {
     fn is_shardable(&self) -> bool {
         size_of_val(self) == 0
     }
+
+    /// Whether a new copy can take over in the middle of the job, as after `--resume`. That gets `begin_job`, and
+    /// `begin_run` for the current run. So the module must keep nothing from one event for the next, or for `end_run`
+    /// or `end_job`, except in results. By default only one without fields is taken to.
+    fn is_resumable(&self) -> bool {
+        size_of_val(self) == 0
+    }
 }
 
 /// Whether a path goes on after a module.

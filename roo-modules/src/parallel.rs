@@ -90,6 +90,10 @@ impl<P: Parallel> Module for OnOneThread<P> {
     fn is_shardable(&self) -> bool {
         true
     }
+
+    fn is_resumable(&self) -> bool {
+        true
+    }
 }
 
 impl<P: ParallelSource> Source for OnOneThread<P> {

@@ -1,15 +1,17 @@
 //! A job as it is set up, which the engine then runs.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use roo_scribes::Options;
+use roo_scribes::{Options, file_identity};
 
 use crate::engine::Routes;
+use crate::long_jobs::Checkpointing;
 use crate::paths::{Kind, List, Lists};
 use crate::registry::{Build, Role};
-use crate::{InputSetup, OutputSetup, Parameters, Result, Shard, anyhow, bail, ensure};
+use crate::{InputSetup, OutputSetup, Parameters, Result, Rollover, Shard, anyhow, bail, ensure};
 
 /// Everything that is decided before the first event.
 #[derive(Default)]
@@ -30,6 +32,10 @@ pub(crate) struct Plan {
     /// The text of the scripts, and their files.
     pub(crate) script: String,
     pub(crate) scripts: Vec<PathBuf>,
+    /// What they have told the framework, with variables substituted.
+    pub(crate) commands: Vec<Vec<String>>,
+    pub(crate) checkpointing: Checkpointing,
+    pub(crate) rollover: Rollover,
     pub(crate) progress: bool,
     pub(crate) stop: Arc<AtomicBool>,
 }
@@ -40,6 +46,8 @@ pub(crate) struct Entry {
     pub(crate) enabled: bool,
     /// Whether the user says that it can be sharded.
     pub(crate) is_vouched_for: bool,
+    /// Whether the user says that it can be resumed.
+    pub(crate) is_resumable: bool,
     pub(crate) verbose: bool,
     pub(crate) parameters: Parameters,
     pub(crate) role: Role,
@@ -111,6 +119,16 @@ impl Plan {
             _ => Ok(item.to_string()),
         };
         items.iter().map(check).collect()
+    }
+
+    /// The files that the job writes, in alphabetical order and without the names of shards or parts.
+    pub(crate) fn output_paths(&self) -> Vec<PathBuf> {
+        let mut paths: Vec<_> = self.outputs().map(|(_, sink)| sink.path.clone()).collect();
+        paths.extend(self.results_path().cloned());
+        paths.sort();
+        let mut seen = HashSet::new();
+        paths.retain(|path| seen.insert(file_identity(path).unwrap_or(path.clone())));
+        paths
     }
 
     /// The file that is written for the results alone.

@@ -5,14 +5,15 @@ use std::io::{ErrorKind, IsTerminal, Read, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::Parser;
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use crate::engine::{Routes, check_shardable, other_inputs};
+use crate::engine::{Routes, check_shardable, other_inputs, unresumable_module};
 use crate::tcl::{Flow, PANICKED, Shell, describe};
-use crate::{Duplicates, Job, PairBy, Result, Shard, anyhow, ensure, terminal, text};
+use crate::{Duplicates, Job, PairBy, Result, Shard, Start, anyhow, ensure, terminal, text};
 
 /// Runs a roo job. Without a script it takes commands from a prompt, or from standard input; `help` lists them.
 #[derive(Parser)]
@@ -37,6 +38,15 @@ struct Arguments {
     /// What becomes of events that the input holds more than once [default: refuse]
     #[arg(long, value_name = "refuse|drop|keep")]
     duplicates: Option<Duplicates>,
+    /// Save a checkpoint this often; 0 for never [default: 300]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    checkpoint: Option<Duration>,
+    /// Go on from the job's last checkpoint, if it has one
+    #[arg(long)]
+    resume: bool,
+    /// Run no event, and save those of the last checkpoint as NAME.partial
+    #[arg(long, conflicts_with = "resume")]
+    salvage: bool,
     /// Replace existing output files
     #[arg(long)]
     force: bool,
@@ -49,6 +59,10 @@ struct Arguments {
     /// Run no event, and print as JSON what the script would write and read; with --shard, every shard's names too
     #[arg(long, requires = "script")]
     list_outputs: bool,
+}
+
+fn seconds(text: &str) -> Result<Duration> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
 }
 
 /// The whole of a job program: its command line, logging, script or prompt, progress bar and summary.
@@ -77,6 +91,14 @@ fn run(arguments: Arguments) -> Result<()> {
     job.set_shard(arguments.shard)?;
     arguments.seed.map_or(Ok(()), |seed| job.set_seed(seed))?;
     job.set_replace(arguments.force)?;
+    if let Some(interval) = arguments.checkpoint {
+        job.set_checkpoint_interval((!interval.is_zero()).then_some(interval))?;
+    }
+    job.set_start(match arguments {
+        Arguments { resume: true, .. } => Start::Resume,
+        Arguments { salvage: true, .. } => Start::Salvage,
+        _ => Start::Afresh,
+    })?;
     job.plan.input.pair = arguments.pair;
     job.plan.input.duplicates = arguments.duplicates.unwrap_or_default();
     job.plan.progress = true;
@@ -110,10 +132,10 @@ fn run(arguments: Arguments) -> Result<()> {
             shell.run("stdin", &text::decode("stdin", &script)?)?;
         }
     }
-    let (commands, job) = (shell.recorded_commands(), shell.into_job());
+    let job = shell.into_job();
     if arguments.list_outputs {
         // It has the last line to itself, whatever the script has printed.
-        writeln!(std::io::stdout(), "\n{}", listing(&job, &commands)?)?;
+        writeln!(std::io::stdout(), "\n{}", listing(&job)?)?;
     } else if job.has_begun() {
         // The output is published by now, so a closed pipe must not make the job look failed.
         let _ = writeln!(std::io::stderr(), "{}", job.finish()?);
@@ -134,13 +156,22 @@ fn list_modules(job: &Job) -> Result<()> {
 }
 
 /// What `roo submit` needs to merge the shards, and to tell this job from any other.
-fn listing(job: &Job, commands: &[Vec<String>]) -> Result<serde_json::Value> {
+fn listing(job: &Job) -> Result<serde_json::Value> {
+    let commands = &job.plan.commands;
     let begins = commands.last().is_some_and(|words| matches!(words[0].as_str(), "events" | "ev"));
     ensure!(begins, "the script has no `events begin`, so it writes nothing");
     let describe = |path: PathBuf| {
         let is_list = job.plan.outputs().any(|(_, sink)| sink.is_list && sink.path == path);
         let shards = job.plan.shard.into_iter().flat_map(Shard::all).map(|shard| shard.output_path(&path));
-        json!({"path": path, "kind": if is_list { "list" } else { "streams" }, "shards": Vec::from_iter(shards)})
+        let rolls = job.plan.rollover.is_on() && job.plan.results_path() != Some(&path);
+        let kind = if is_list {
+            "list"
+        } else if rolls {
+            "parts"
+        } else {
+            "streams"
+        };
+        json!({"path": path, "kind": kind, "shards": Vec::from_iter(shards)})
     };
     let outputs: Vec<_> = job.output_paths().into_iter().map(describe).collect();
     let files = job.plan.input.find_files()?;
@@ -151,5 +182,6 @@ fn listing(job: &Job, commands: &[Vec<String>]) -> Result<serde_json::Value> {
     let inputs = files.paths(0..usize::MAX).into_iter().map(PathBuf::as_path);
     let inputs = inputs.chain(other_inputs(&job.plan, &routes));
     let inputs: Vec<_> = inputs.map(|file| file.to_string_lossy()).collect();
-    Ok(json!({"outputs": outputs, "inputs": inputs, "commands": commands}))
+    let resumable = unresumable_module(&job.plan, &routes).is_none();
+    Ok(json!({"outputs": outputs, "inputs": inputs, "commands": commands, "resumable": resumable}))
 }

@@ -94,7 +94,7 @@ impl ConversionManager {
         if self.reads_thinned {
             splitter.expect_thinned_input();
         }
-        let stream = self.files.open_stream(&splitter, options)?;
+        let stream = self.files.open_stream(&splitter, path.as_ref(), options)?;
         self.outlets.push(Outlet { splitter, newest: None });
         self.batches.push(Batch::default());
         Ok(stream)

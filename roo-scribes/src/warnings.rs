@@ -47,6 +47,11 @@ impl Warnings {
         }
     }
 
+    /// Shows `snapshot` the counts.
+    pub fn track(&mut self, snapshot: &mut hdf5_back::Snapshot) -> crate::Result<()> {
+        snapshot.track(&mut self.counts)
+    }
+
     /// Each topic with its count.
     pub fn counts(&self) -> impl Iterator<Item = (&str, u64)> {
         self.counts.iter().map(|(topic, count)| (topic.as_str(), *count))

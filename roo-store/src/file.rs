@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use hdf5_back::{Context, File, Group, NewFile, SealedFile};
+use hdf5_back::{Context, File, Group, NewFile, SealedFile, Snapshot};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -179,6 +179,11 @@ impl NewEventFile {
     /// Says which shards it holds the output of: a sharded job's own, or else those of the inputs.
     pub fn set_shards(&mut self, shards: Vec<Shard>) {
         self.contents.shards = shards;
+    }
+
+    /// Shows `snapshot` the file. Each of its unfinished streams must follow, before any other file.
+    pub fn track(&mut self, snapshot: &mut Snapshot) -> Result<()> {
+        self.file.track(snapshot)
     }
 
     /// Adds `records`, and completes the file under its unfinished name. Each stream must have finished.

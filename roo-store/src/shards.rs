@@ -1,5 +1,7 @@
 //! Which shards of which jobs some files hold, so that one that is missing or stale does not pass unseen.
 
+use std::collections::HashSet;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -20,12 +22,24 @@ pub struct Shard {
     pub count: u64,
     /// The process that ran it, which tells one attempt from another.
     pub process: Uuid,
+    /// Which of its files is meant, if it rolled its output over.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<OutputPart>,
+}
+
+/// One of the files that take the place of an output when a job rolls over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct OutputPart {
+    /// Which it is, from 1.
+    pub number: u32,
+    /// Whether the job ended with it. Only that part has the job's results.
+    pub is_last: bool,
 }
 
 impl Shard {
     /// Part `index` of `count` of `job`, as run by `process`.
     pub fn new(job: u64, index: u64, count: u64, process: Uuid) -> Self {
-        Self { job, index, count, process }
+        Self { job, index, count, process, part: None }
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -44,7 +58,11 @@ impl Shard {
 
 impl std::fmt::Display for Shard {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "shard {} of {}", self.index, self.count)
+        match (self.part, self.count) {
+            (Some(part), 1) => write!(f, "part {}", part.number),
+            (Some(part), count) => write!(f, "part {} of shard {} of {count}", part.number, self.index),
+            (None, count) => write!(f, "shard {} of {count}", self.index),
+        }
     }
 }
 
@@ -77,14 +95,33 @@ impl Shards {
     /// Names two shards that did some of the same work, as when a job was run again or cut in another way.
     pub fn overlap(&self) -> Option<String> {
         self.by_job().into_iter().find_map(|shards| {
-            let pair = shards.windows(2).find(|pair| pair[1].start().compare(pair[0].end()).is_lt())?;
+            let pair = shards.windows(2).find(|pair| {
+                pair[0].process != pair[1].process && pair[1].start().compare(pair[0].end()).is_lt()
+            })?;
             let [one, other] = [pair[0], pair[1]].map(|shard| format!("{shard} in {}", self.0[&shard]));
             Some(format!("{one} and {other} are from two runs of one job over the same events"))
         })
     }
 
-    /// Names the shards that are missing from a job of which at least `least` are there.
+    /// Names the shards or parts that are missing from a job of which at least `least` are there.
     pub fn gap(&self, least: usize) -> Option<String> {
+        self.missing_shards(least).or_else(|| self.missing_part(least))
+    }
+
+    fn missing_part(&self, least: usize) -> Option<String> {
+        let jobs = self.by_job().into_iter().filter(|shards| shards.len() >= least);
+        let parts = Vec::from_iter(jobs.flatten().filter_map(|shard| Some((shard, shard.part?))));
+        let known = HashSet::<_>::from_iter(parts.iter().map(|(shard, part)| (shard.process, part.number)));
+        parts.iter().find_map(|(shard, part)| {
+            let before = (part.number > 1).then(|| (part.number - 1, "before"));
+            let after = (!part.is_last).then(|| (part.number.saturating_add(1), "after"));
+            let is_missing = |(number, _): &(u32, &str)| !known.contains(&(shard.process, *number));
+            let (_, side) = before.into_iter().chain(after).find(is_missing)?;
+            Some(format!("the part {side} {}, which is {shard} of its job, is missing", self.0[shard]))
+        })
+    }
+
+    fn missing_shards(&self, least: usize) -> Option<String> {
         self.by_job().into_iter().filter(|shards| shards.len() >= least).find_map(|shards| {
             let count = shards[0].count;
             let (mut missing, mut reached) = (Vec::new(), Fraction(0, 1));

@@ -213,6 +213,9 @@ fn print(listing: &Listing, out: &mut impl Write) -> Result<()> {
     for shards in listing.shards.chunk_by(|one, next| (one.job, one.count) == (next.job, next.count)) {
         match shards {
             [only] => writeln!(out, "\nit holds {only} of a job")?,
+            [first, ..] if first.part.is_some() => {
+                writeln!(out, "\nit holds {} parts of a job", shards.len())?
+            }
             _ => writeln!(out, "\nit holds {} of the {} shards of a job", shards.len(), shards[0].count)?,
         }
     }

@@ -68,7 +68,7 @@ impl OriginId {
 }
 
 /// One making of collections, as by one job. All its events and threads give a collection the same [`Origin`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Production(u128);
 
 impl Production {

@@ -15,6 +15,7 @@ mod shuffle;
 mod stored;
 #[cfg(test)]
 mod tests;
+mod tracking;
 mod window;
 mod writer;
 

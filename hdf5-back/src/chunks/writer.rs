@@ -19,13 +19,13 @@ pub(crate) struct ChunkWriter {
     pub(super) group: Group,
     pub(super) name: Arc<str>,
     pub(super) datatype: Datatype,
-    width: usize,
+    pub(super) width: usize,
     /// Bytes per chunk; 0 until the first data, when the file's number of columns is known.
-    chunk_bytes: usize,
+    pub(super) chunk_bytes: usize,
     dataset: Option<Arc<ChunkedList>>,
-    chunk: Vec<u8>,
-    chunks_sent: u64,
-    recipe: Arc<OnceLock<Result<Recipe>>>,
+    pub(super) chunk: Vec<u8>,
+    pub(super) chunks_sent: u64,
+    pub(super) recipe: Arc<OnceLock<Result<Recipe>>>,
 }
 
 impl ChunkWriter {
@@ -123,17 +123,34 @@ impl ChunkWriter {
     }
 
     fn send(&mut self, last: bool) -> Result<()> {
-        let (end, count) = (self.len() as usize, self.chunk.len() / self.width);
-        let (outbox, place) = (self.group.outbox()?, self.group.place_of(&self.name));
+        if self.chunks_sent.is_multiple_of(RECIPE_LIFE) {
+            self.recipe = Arc::default();
+        }
+        let (store, outbox) = (self.next_chunk(self.chunk.len(), last)?, self.group.outbox()?);
+        if self.chunks_sent > 1 {
+            // HDF5 stores a last chunk at full size too.
+            self.chunk.resize(self.chunk_bytes, 0);
+        }
+        let (compression, width, recipe) = (outbox.compression, self.width, self.recipe.clone());
+        outbox.send(&mut self.chunk, move |bytes| {
+            recipe.get_or_init(|| Recipe::choose(compression, width, bytes)).clone()?.encode(bytes, store)
+        })
+    }
+
+    /// Counts a chunk that has `bytes` of elements. The result stores it, given its skipped filters and its encoding.
+    pub(super) fn next_chunk(
+        &mut self,
+        bytes: usize,
+        last: bool,
+    ) -> Result<impl FnOnce(u32, &[u8]) -> Result<()> + Send + use<>> {
+        let (number, count) = (self.chunks_sent, bytes / self.width);
+        let (end, place) =
+            (number as usize * self.chunk_bytes / self.width + count, self.group.place_of(&self.name));
         let dataset = match &self.dataset {
-            Some(dataset) => {
-                // HDF5 stores a last chunk at full size too.
-                self.chunk.resize(self.chunk_bytes, 0);
-                dataset.clone()
-            }
+            Some(dataset) => dataset.clone(),
             None => {
-                let (extent, filters) =
-                    (if last { count.into() } else { (0..).into() }, outbox.compression.filters());
+                let extent = if last { count.into() } else { (0..).into() };
+                let filters = self.group.outbox()?.compression.filters();
                 let created = ChunkedList::create(
                     self.group.hdf5()?,
                     &self.name,
@@ -145,25 +162,16 @@ impl ChunkWriter {
                 self.dataset.insert(created.or_io().at(|| &place)?.into()).clone()
             }
         };
-        if self.chunks_sent.is_multiple_of(RECIPE_LIFE) {
-            self.recipe = Arc::default();
-        }
-        let (compression, width, recipe, number) =
-            (outbox.compression, self.width, self.recipe.clone(), self.chunks_sent);
         self.chunks_sent += 1;
-        outbox.send(&mut self.chunk, move |bytes| {
-            let recipe = recipe.get_or_init(|| Recipe::choose(compression, width, bytes)).clone();
-            let store = |skipped, encoded: &[u8]| {
-                // Chunks arrive in any order, so the dataset must not shrink between the test and the write.
-                hdf5::sync::sync(|| {
-                    if dataset.dataset().size() < end {
-                        dataset.dataset().resize(end)?;
-                    }
-                    dataset.write(number, skipped, encoded)
-                })
-                .or_io()
+        Ok(move |skipped, encoded: &[u8]| {
+            // Chunks arrive in any order, so the dataset must not shrink between the test and the write.
+            let write = || {
+                if dataset.dataset().size() < end {
+                    dataset.dataset().resize(end)?;
+                }
+                dataset.write(number, skipped, encoded)
             };
-            recipe.and_then(|recipe| recipe.encode(bytes, store)).at(|| place)
+            hdf5::sync::sync(write).or_io().at(|| place)
         })
     }
 }

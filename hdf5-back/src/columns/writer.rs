@@ -8,7 +8,7 @@ use super::ColumnReader;
 use super::places::{count_up, read_offsets, read_variants};
 use super::reader::items_of;
 use crate::chunks::{ChunkReader, ChunkWriter, SegmentWriter, Segments};
-use crate::{Array, Group, Result, Type};
+use crate::{Array, Group, Result, Snapshot, Type};
 
 /// Offsets or indices that are handled at a time. They should stay in the processor's cache.
 const BATCH_LEN: usize = 2048;
@@ -43,6 +43,10 @@ impl ColumnWriter {
         copy(&mut self.tree, &mut source.0, len)
     }
 
+    pub(crate) fn track(&mut self, snapshot: &mut Snapshot) -> Result<()> {
+        track(&mut self.tree, snapshot)
+    }
+
     pub(crate) fn finish(self) -> Result<()> {
         let mut segments = Segments::default();
         self.tree.try_map(&mut |column| column.chunks.finish(&mut segments))?;
@@ -71,6 +75,23 @@ fn append(tree: &mut Columns<Column>, array: &Array) -> Result<()> {
         _ => unreachable!("the array was checked against the type"),
     };
     children.iter_mut().zip(array.children()).try_for_each(|(tree, array)| append(tree, array))
+}
+
+fn track(tree: &mut Columns<Column>, snapshot: &mut Snapshot) -> Result<()> {
+    let (own, children): (Vec<_>, &mut [_]) = match tree {
+        Columns::Scalars(data) => (vec![data], &mut []),
+        Columns::Fixed { items, .. } => (vec![], std::slice::from_mut(&mut **items)),
+        Columns::Record(fields) => (vec![], fields),
+        Columns::List { offsets: own, items } | Columns::Option { index: own, items } => {
+            (vec![own], std::slice::from_mut(&mut **items))
+        }
+        Columns::Union { tags, index, variants } => (vec![tags, index], variants),
+    };
+    for Column { chunks, counts } in own {
+        snapshot.track(counts)?;
+        chunks.track(snapshot)?;
+    }
+    children.iter_mut().try_for_each(|child| track(child, snapshot))
 }
 
 fn copy(tree: &mut Columns<Column>, source: &mut Columns<ChunkReader>, len: u64) -> Result<()> {

@@ -169,7 +169,7 @@ impl Dataset {
     }
 
     /// A chunk that was never written is an error, where HDF5 would give its fill value.
-    fn place(&self, number: u64) -> Result<Place> {
+    pub(crate) fn place(&self, number: u64) -> Result<Place> {
         let (size, missing) = (self.chunk_bytes(number), || damaged("the chunk is missing"));
         match &self.layout {
             Layout::Contiguous(start) => {

@@ -27,6 +27,7 @@ pub(crate) use dataset::{Dataset, Filter};
 pub(crate) use file::RawFile;
 use global_heap::GlobalHeap;
 pub(crate) use global_heap::Reference;
+pub(crate) use index::Place;
 pub(crate) use object::{Object, Objects};
 pub use read_at::ReadAt;
 pub(crate) use virtual_dataset::Part;

@@ -35,6 +35,14 @@ impl PartialFile {
         Self::claim(target, replace, |path| fs::File::create_new(path))
     }
 
+    /// Removes whatever a killed writer of `target` has left beside it. It fails if one is at work.
+    pub fn remove_leftovers(target: &Path) -> Result<()> {
+        let claimed = Self::create(target, true)?;
+        // A leftover harms nothing, and mostly there is none.
+        let _ = fs::remove_file(claimed.path().with_added_extension(OLD));
+        Ok(())
+    }
+
     /// `make` gets the unfinished name once that is free.
     fn claim(target: &Path, replace: bool, make: impl FnOnce(&Path) -> io::Result<fs::File>) -> Result<Self> {
         let claim = || {

@@ -11,7 +11,7 @@ use numbered_store::{NumberedWriters, number_descriptor};
 use crate::budget::Budget;
 use crate::cells::{Cell, Unpacker};
 use crate::chunks::{ChunkReader, ChunkWriter, Element, Segments};
-use crate::{Array, Context, Field, Group, Result, Type};
+use crate::{Array, Context, Field, Group, Result, Snapshot, Type};
 
 pub(crate) const ROWS: &str = "rows";
 
@@ -49,6 +49,11 @@ impl RowWriter {
             _ => self.ty.children().into_iter().zip(values.children()).collect(),
         };
         self.row.pack_columns(&columns, &mut self.stores).try_for_each(|rows| self.rows.append(&rows?))
+    }
+
+    pub(crate) fn track(&mut self, snapshot: &mut Snapshot) -> Result<()> {
+        self.stores.track(snapshot)?;
+        self.rows.track(snapshot)
     }
 
     pub(crate) fn finish(self) -> Result<()> {

@@ -2,14 +2,14 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use roo_arrays::awkward::MASK;
+use roo_arrays::awkward::{Form, MASK};
 
 use super::{Layout, SCHEMA, Schema, Storage, limits};
 use crate::budget::MAX_READ_BYTES;
 use crate::chunks::{ChunkWriter, MAX_CHUNK_BYTES};
 use crate::columns::{ColumnWriter, write_form};
 use crate::row_layout::RowWriter;
-use crate::{Array, Context, Error, ErrorKind, Group, Result, Scalar, Type};
+use crate::{Array, Context, Error, ErrorKind, Group, Result, Scalar, Snapshot, Type};
 
 /// Bytes of pushed values that wait for the layout. They should stay in the processor's cache.
 const STAGED_BYTES: usize = 64 << 10;
@@ -130,6 +130,27 @@ impl ArrayWriter {
             self.flush()?;
         }
         self.guard(|this| this.add_entries(&[-1], 0))
+    }
+
+    /// Shows `snapshot` all that has been added. It must just have been shown the [file](crate::NewFile::track), or
+    /// another of its writers.
+    pub fn track(&mut self, snapshot: &mut Snapshot) -> Result<()> {
+        self.guard(|this| {
+            // Storing these would send chunks that the file knew nothing of when it was tracked.
+            snapshot.track_array(&mut this.staged)?;
+            snapshot.track(&mut this.schema)?;
+            if let (Some(bytes), Layout::Columns) = (snapshot.measured(), this.schema.layout) {
+                *bytes += Form::new(&this.schema.ty, false).json.to_string().len() as u64;
+            }
+            match &mut this.sink {
+                Sink::Columns(columns) => columns.track(snapshot)?,
+                Sink::Rows(rows) => rows.track(snapshot)?,
+            }
+            if snapshot.tracked(this.mask.is_some())? && this.mask.is_none() {
+                this.mask = Some(ChunkWriter::of_scalars(&this.group, MASK, Scalar::I64, this.chunk_bytes)?);
+            }
+            this.mask.as_mut().map_or(Ok(()), |mask| mask.track(snapshot))
+        })
     }
 
     /// Completes the series. A file with an unfinished series cannot be closed.

@@ -32,6 +32,8 @@ pub(super) struct Blueprint {
     /// Whether any input holds lists that were thinned. It is known before the first copy of a worker is made.
     pub(super) reads_thinned: AtomicBool,
     pub(super) seed: Seed,
+    /// The most that a harvest may have of one stream.
+    pub(super) batch_bytes: usize,
     pub(super) stop: Arc<AtomicBool>,
 }
 

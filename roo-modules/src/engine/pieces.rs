@@ -19,26 +19,30 @@ const BRANCH_BYTES: usize = 256 << 10;
 const GROWTH: u64 = 8;
 
 /// A place in the input: its *position* among all events, and its *index* among those that are selected.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(super) struct Cursor {
     pub(super) position: u64,
     pub(super) index: u64,
 }
 
 /// The length of the next piece. It starts at one event, so that even a few heavy ones spread over the threads.
-pub(super) struct Pace(AtomicU64);
+pub(super) struct Pace {
+    len: AtomicU64,
+    branch_bytes: usize,
+}
 
 impl Pace {
-    pub(super) fn new() -> Self {
-        Self(AtomicU64::new(1))
+    /// A piece makes no more than `branch_bytes` of each output branch, on average.
+    pub(super) fn new(branch_bytes: usize) -> Self {
+        Self { len: AtomicU64::new(1), branch_bytes: branch_bytes.clamp(1, BRANCH_BYTES) }
     }
 
     /// Learns from a piece of `len` events.
     pub(super) fn note(&self, len: u64, time: Duration, bytes_per_branch: usize) {
-        let load = time.div_duration_f64(PIECE_TIME).max(bytes_per_branch as f64 / BRANCH_BYTES as f64);
-        let most = self.0.load(Relaxed).max(len.saturating_mul(GROWTH));
+        let load = time.div_duration_f64(PIECE_TIME).max(bytes_per_branch as f64 / self.branch_bytes as f64);
+        let most = self.len.load(Relaxed).max(len.saturating_mul(GROWTH));
         if len > 0 {
-            self.0.store(((len as f64 / load) as u64).clamp(1, most), Relaxed);
+            self.len.store(((len as f64 / load) as u64).clamp(1, most), Relaxed);
         }
     }
 
@@ -53,7 +57,7 @@ impl Pace {
         feed.cuts(positions).flat_map(move |mut left| {
             let pace = self.clone();
             std::iter::from_fn(move || {
-                let usual = pace.0.load(Relaxed);
+                let usual = pace.len.load(Relaxed);
                 let fair = ((end - left.start) / threads as u64).max(usual / 16);
                 let piece = left.start..left.end.min(left.start.saturating_add(usual.min(fair).max(1)));
                 left.start = piece.end;

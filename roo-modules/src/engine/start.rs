@@ -5,19 +5,22 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use hdf5_back::Overwritten;
-use roo_scribes::{Options, Seed, SharedBranches, Splitter};
+use roo_scribes::{Seed, SharedBranches, Splitter};
 use roo_store::{Birth, BlockSize, DataSet, ErrorKind, Reading, Records};
-use roo_utils::Production;
 use uuid::Uuid;
 
 use super::blueprint::{Blueprint, Instance, Outlet, Recipe};
+use super::checkpoints::{Beginning, Checkpoints};
+use super::destination::Destination;
+use super::facts::Facts;
 use super::feed::Files;
+use super::gauge::Gauge;
 use super::{Cursor, Engine, Feed, Pace, Routes, Sink, Worker, in_module};
 use crate::books::{Books, Ledger};
-use crate::io::{InputFiles, NewEventList};
+use crate::io::InputFiles;
 use crate::plan::Plan;
 use crate::registry::Role;
 use crate::{Context, Result, Setup, bail, ensure};
@@ -41,6 +44,7 @@ impl Engine {
         let outputs = plan.outputs().map(|(_, sink)| &sink.path).chain(plan.results_path());
         let targets = Overwritten::by(outputs.map(|path| path_of(plan, path)));
         other_inputs(plan, &routes).try_for_each(|path| targets.check_input(path))?;
+        let mut checkpoints = Checkpoints::open(plan, &routes)?;
         let (mut instances, ledger) = begin_modules(plan, &routes)?;
         let inputs = ledger.files.paths(0..usize::MAX).into_iter().map(PathBuf::as_path);
         plan.input
@@ -52,7 +56,7 @@ impl Engine {
         let made =
             instances[plan.source].open().with_context(|| in_module(&plan.modules[plan.source].name))?;
 
-        let blueprint = Arc::new(blueprint(plan, routes, ledger));
+        let blueprint = Arc::new(blueprint(plan, routes, ledger, &checkpoints.beginning));
         let mut worker = Worker::new(blueprint.clone(), instances)?;
         let mut records = records(plan, &blueprint);
         let feed = if blueprint.ledger.files.is_empty() {
@@ -61,7 +65,8 @@ impl Engine {
                 blueprint.outlets.iter().all(|it| !it.is_list),
                 "an event list needs the input of RooEventInput"
             );
-            let birth = Birth::new(records.job.program.join(" "), blueprint.seed.value());
+            let born_here = || Birth::new(records.job.program.join(" "), blueprint.seed.value());
+            let birth = checkpoints.beginning.birth.get_or_insert_with(born_here).clone();
             Feed::Made { birth, end: made.unwrap_or(u64::MAX) }
         } else {
             Feed::Files(open_files(plan, &blueprint.ledger.files, &mut worker, &mut records)?)
@@ -76,24 +81,35 @@ impl Engine {
             blueprint.reads_thinned.store(true, Relaxed);
             worker.splitters().for_each(Splitter::expect_thinned_input);
         }
+        checkpoints.check(plan.seed, || Facts::of(plan, &blueprint, &feed, limit))?;
         let share = share(plan, &feed, limit)?;
-        let mut sink = open_outputs(plan, &blueprint, &mut worker)?;
-        hand_on(plan, &blueprint.ledger.files, &feed, &share, &mut records, &mut sink)?;
+        let files = &blueprint.ledger.files;
+        if plan.shard.is_some() && writes_records(plan) {
+            files.visit(share.collections.clone(), &plan.options, |file| records.add(file))?;
+        }
+        let own_inputs = files.paths(share.collections).into_iter().cloned().collect();
+        let sink = Sink::new(Destination::new(plan, &blueprint, &feed, own_inputs)?);
+        let branches = worker.splitters().map(|splitter| splitter.branch_count()).max().unwrap_or(1);
+        let pace = Pace::new(blueprint.batch_bytes / branches / 2).into();
         worker.keep_books(Books::new(blueprint.ledger.clone(), records));
-        Ok(Self {
+        let mut engine = Self {
+            checkpoints,
             blueprint,
             feed: feed.into(),
             pool: plan.options.pool.clone(),
             worker,
             sink,
             tallies: None,
-            pace: Pace::new().into(),
+            pace,
             cursor: share.cursor,
             events: share.events,
             is_short: share.is_short,
             shows_progress: plan.progress,
-            busy: started.elapsed(),
-        })
+            busy: Duration::ZERO,
+        };
+        engine.restore()?;
+        engine.busy = started.elapsed();
+        Ok(engine)
     }
 }
 
@@ -153,7 +169,7 @@ fn refuse_shards<T>(what: &str, module: &str) -> Result<T> {
     )
 }
 
-fn blueprint(plan: &Plan, routes: Routes, ledger: Arc<Ledger>) -> Blueprint {
+fn blueprint(plan: &Plan, routes: Routes, ledger: Arc<Ledger>, beginning: &Beginning) -> Blueprint {
     let outlets = plan.outputs().zip(&routes.outputs).map(|((module, sink), paths)| Outlet {
         name: sink.name.clone(),
         module,
@@ -172,9 +188,10 @@ fn blueprint(plan: &Plan, routes: Routes, ledger: Arc<Ledger>) -> Blueprint {
         branches: SharedBranches::default(),
         ledger,
         options: plan.options.clone(),
-        production: Production::unique(),
+        production: beginning.production,
+        seed: plan.seed.map_or_else(|| Seed::drawn_as(beginning.seed), Seed::given),
+        batch_bytes: Gauge::harvest_bytes(plan.rollover) / plan.outputs().count().max(1),
         reads_thinned: false.into(),
-        seed: plan.seed.map_or_else(Seed::drawn, Seed::given),
         stop: plan.stop.clone(),
     }
 }
@@ -204,7 +221,7 @@ fn records(plan: &Plan, blueprint: &Blueprint) -> Records {
     records
 }
 
-fn path_of(plan: &Plan, output: &Path) -> PathBuf {
+pub(super) fn path_of(plan: &Plan, output: &Path) -> PathBuf {
     plan.shard.map_or(output.to_owned(), |shard| shard.output_path(output))
 }
 
@@ -274,57 +291,4 @@ fn share(plan: &Plan, feed: &Feed, limit: Option<u64>) -> Result<Share> {
     let collections = files().take_while(|file| file.positions.end < from).count()
         ..files().take_while(|file| file.positions.start <= to).count();
     Ok(Share { cursor: at_or_before(events.start), events, collections, is_short: count < all })
-}
-
-fn open_outputs(plan: &Plan, blueprint: &Blueprint, worker: &mut Worker) -> Result<Sink> {
-    let mut sink = Sink::default();
-    let mut splitters = worker.splitters();
-    for outlet in &blueprint.outlets {
-        match plan.modules[outlet.module].role {
-            Role::Output(compression) if !outlet.is_list => {
-                let splitter = splitters.next().expect("each stream has one");
-                sink.streams.push(
-                    sink.files.open_stream(splitter, &Options { compression, ..plan.options.clone() })?,
-                );
-            }
-            _ => sink
-                .lists
-                .push((outlet.name.clone(), NewEventList::create(&outlet.file, plan.options.replace)?)),
-        }
-    }
-    if let Some(path) = plan.results_path() {
-        sink.files.open_file(&path_of(plan, path), &plan.options)?;
-    }
-    Ok(sink)
-}
-
-/// Gives the outputs the bookkeeping of the inputs, and says which shards they hold.
-fn hand_on(
-    plan: &Plan,
-    files: &InputFiles,
-    feed: &Feed,
-    share: &Share,
-    records: &mut Records,
-    sink: &mut Sink,
-) -> Result<()> {
-    if plan.shard.is_some() && writes_records(plan) {
-        files.visit(share.collections.clone(), &plan.options, |file| records.add(file))?;
-    }
-    let shards = match plan.shard {
-        Some(own) => vec![roo_store::Shard::new(
-            records.whole_job.as_u64_pair().1,
-            own.number,
-            own.count,
-            records.job.id,
-        )],
-        None => feed.data().map(|data| data.shards().to_vec()).unwrap_or_default(),
-    };
-    let own_files = files.paths(share.collections.clone());
-    for file in sink.files.files() {
-        file.set_shards(shards.clone());
-        if let Some(data) = feed.data() {
-            data.copy_bookkeeping_of(|path| own_files.contains(&path.to_owned()), file)?;
-        }
-    }
-    Ok(())
 }

@@ -30,6 +30,20 @@ impl Tallies {
         }
     }
 
+    pub(super) fn track(&mut self, snapshot: &mut hdf5_back::Snapshot) -> Result<()> {
+        let Self { events, passed, calls, times, results, agree } = self;
+        snapshot.track(events)?;
+        snapshot.track(passed)?;
+        snapshot.track(calls)?;
+        snapshot.track(times)?;
+        let names = Vec::from_iter(results.iter().map(|(name, _)| name.clone()));
+        *agree &= snapshot.tracked(names.clone())? == names;
+        for (_, tally) in results {
+            *agree = *agree && tally.track(snapshot)?;
+        }
+        Ok(())
+    }
+
     pub(super) fn summary(&self, blueprint: &Blueprint) -> Result<Summary> {
         ensure!(
             self.agree,

@@ -1,6 +1,9 @@
 //! Runs a job's pieces on all threads.
 
+use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread::{self, ThreadId};
 use std::time::Instant;
 
 use parking_lot::Mutex;
@@ -8,6 +11,19 @@ use parking_lot::Mutex;
 use super::pieces::{Cursor, Turnstile};
 use super::{Engine, Harvest, Progress, Tallies, Worker};
 use crate::{Error, Result};
+
+/// The pieces per thread for which a checkpoint waits for the counts of all threads.
+const PATIENCE: usize = 16;
+
+/// What a thread has made of a piece that ends at `end`.
+struct Worked {
+    harvest: Harvest,
+    reached: Cursor,
+    end: u64,
+    thread: ThreadId,
+    /// All that the thread had counted by then, if a checkpoint was due.
+    tallies: Option<Tallies>,
+}
 
 /// Why the loop ends before its last piece.
 enum Halt {
@@ -40,12 +56,19 @@ impl Drop for Hired<'_> {
 }
 
 impl Engine {
-    pub(super) fn run_on_all_threads(&mut self, progress: &Progress) -> Result<()> {
+    /// Says whether it has paused for a checkpoint before the end of `positions`.
+    ///
+    /// A checkpoint needs each thread's counts up to the cursor, which the threads are ahead of. So once one is due,
+    /// each harvest comes with its thread's counts, and the sink saves when it has them of all. No thread waits, unless
+    /// one gets no piece for long. Then the loop pauses, and the workers hand in their counts.
+    pub(super) fn run_on_all_threads(&mut self, positions: Range<u64>, progress: &Progress) -> Result<bool> {
         let (blueprint, feed, pace) = (self.blueprint.clone(), self.feed.clone(), self.pace.clone());
         let (pool, spares) = (self.pool.clone(), self.sink.spares());
-        let tallies = Mutex::new(self.tallies.take());
+        let tallies = Mutex::new(None);
+        let (alarm, pauses) = (self.checkpoints.alarm.clone(), AtomicBool::new(false));
+        let (mut counted, mut overdue) = (HashMap::new(), 0);
         let turnstile = Turnstile::new(self.cursor, feed.selects());
-        let events = &progress.events;
+        let events = &progress.leg;
 
         let work = |hired: &mut Hired, piece: Range<u64>| {
             let turn = turnstile.queue(piece.clone());
@@ -62,20 +85,34 @@ impl Engine {
             let mut harvest = spares.lock().pop().unwrap_or_default();
             worker.reap(&mut harvest)?;
             pace.note(reached.position - piece.start, started.elapsed(), bytes);
-            Ok((harvest, reached, piece.end))
+            let tallies = alarm.has_rung().then(|| worker.tallies());
+            Ok(Worked { harvest, reached, end: piece.end, thread: thread::current().id(), tallies })
         };
-        let sink = |(harvest, reached, end): (Harvest, Cursor, u64)| {
+        let sink = |Worked { harvest, reached, end, thread, tallies }| {
             self.take(harvest, reached, progress)?;
             if reached.position < end && !self.is_done(progress) {
                 self.run_here(reached.position..end, progress)?;
             }
+            counted.insert(thread, tallies);
+            if alarm.has_rung() {
+                overdue += 1;
+                if let Some(all) = counted.values().map(Option::as_ref).collect::<Option<Vec<_>>>() {
+                    self.save(&all)?;
+                    overdue = 0;
+                } else if overdue > PATIENCE * pool.threads() {
+                    pauses.store(true, Relaxed);
+                }
+            }
             if self.is_done(progress) { Err(Halt::Enough) } else { Ok(()) }
         };
-        let pieces = pace.clone().cut(&feed, progress.positions.clone(), pool.threads());
+        let pieces = pace.clone().cut(&feed, positions, pool.threads()).take_while(|_| !pauses.load(Relaxed));
         let ended = pool.in_order(pieces, || Ok(Hired { worker: None, tallies: &tallies }), work, sink);
-        self.tallies = tallies.into_inner();
+        if let Some(mut all) = tallies.into_inner() {
+            self.tallies.iter().for_each(|earlier| all.add(earlier));
+            self.tallies = Some(all);
+        }
         match ended {
-            Ok(()) | Err(Halt::Enough) => Ok(()),
+            Ok(()) | Err(Halt::Enough) => self.save_if_due().map(|()| pauses.into_inner()),
             Err(Halt::Failed(error)) => Err(error),
         }
     }

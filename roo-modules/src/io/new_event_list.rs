@@ -2,10 +2,10 @@
 
 use std::fmt::Write as _;
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::{BufRead, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 
-use hdf5_back::{PartialFile, SealedFile};
+use hdf5_back::{PartialFile, SealedFile, Snapshot};
 use roo_store::{Birth, Block, Key, KeyReader, Keys, Stream};
 use uuid::Uuid;
 
@@ -16,6 +16,8 @@ pub(crate) struct NewEventList {
     out: BufWriter<File>,
     file: PartialFile,
     heading: String,
+    /// The bytes so far, and their CRC-32.
+    written: (u64, u32),
     pub(crate) events: u64,
 }
 
@@ -30,17 +32,46 @@ pub(crate) struct ListLines {
 impl NewEventList {
     pub(crate) fn create(path: &Path, replace: bool) -> Result<Self> {
         let file = PartialFile::create(path, replace)?;
-        Ok(Self { out: BufWriter::new(file.file().try_clone()?), file, heading: String::new(), events: 0 })
+        Ok(Self {
+            out: BufWriter::new(file.file().try_clone()?),
+            file,
+            heading: String::new(),
+            written: (0, 0),
+            events: 0,
+        })
     }
 
     pub(crate) fn append(&mut self, lines: ListLines) -> Result<()> {
-        let place = || self.file.path().display().to_string();
         if lines.events > 0 && lines.heading != self.heading {
-            writeln!(self.out, "# {}", lines.heading).with_context(place)?;
+            self.write(format!("# {}\n", lines.heading).as_bytes())?;
             self.heading = lines.heading;
         }
         self.events += lines.events;
-        self.out.write_all(lines.text.as_bytes()).with_context(place)
+        self.write(lines.text.as_bytes())
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        let mut sum = crc32fast::Hasher::new_with_initial(self.written.1);
+        sum.update(bytes);
+        self.written = (self.written.0 + bytes.len() as u64, sum.finalize());
+        self.out.write_all(bytes).with_context(|| self.file.path().display().to_string())
+    }
+
+    pub(crate) fn track(&mut self, snapshot: &mut Snapshot) -> Result<()> {
+        let Self { out, file, heading, written, events } = self;
+        out.flush().with_context(|| file.path().display().to_string())?;
+        snapshot.track(heading)?;
+        snapshot.track(events)?;
+        let written = snapshot.tracked(*written)?;
+        let Some(earlier) = snapshot.track_file(file)? else { return Ok(()) };
+        let (mut text, place) = (BufReader::new((&*earlier.file).take(written.0)), earlier.path.display());
+        while let bytes @ [_, ..] = text.fill_buf().with_context(|| place.to_string())? {
+            let len = bytes.len();
+            self.write(bytes)?;
+            text.consume(len);
+        }
+        ensure!(self.written == written, "{place}: it has changed since the checkpoint");
+        Ok(())
     }
 
     pub(crate) fn seal(mut self) -> Result<SealedFile> {

@@ -3,7 +3,8 @@
 /// Cuts the range of all floats into digits of 64 bits, at fixed places, and adds each digit as an integer with no
 /// carry. It keeps the highest digit that any term has reached, and the one below. So each term is exact to 2⁻⁶⁴ of
 /// the largest, and what is dropped of it does not depend on when it came.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(from = "(u32, i128, i128)", into = "(u32, i128, i128)")]
 pub(crate) struct ExactSum {
     /// The number of the digit `high`.
     top: u32,
@@ -48,6 +49,18 @@ impl ExactSum {
         // In two steps, since the whole power may lie outside the floats.
         let power = 64 * (self.top as i32 - 1) + LEAST_POWER;
         digits * 2f64.powi(power / 2) * 2f64.powi(power - power / 2)
+    }
+}
+
+impl From<(u32, i128, i128)> for ExactSum {
+    fn from((top, high, low): (u32, i128, i128)) -> Self {
+        Self { top, high, low }
+    }
+}
+
+impl From<ExactSum> for (u32, i128, i128) {
+    fn from(ExactSum { top, high, low }: ExactSum) -> Self {
+        (top, high, low)
     }
 }
 

@@ -105,6 +105,24 @@ impl Tally {
         true
     }
 
+    /// Says whether the axes that it has restored are its own.
+    pub(crate) fn track(&mut self, snapshot: &mut hdf5_back::Snapshot) -> Result<bool> {
+        let Self { axes, rulers: _, counts, weighted, entries, nans } = self;
+        let is_same = snapshot.tracked(axes.clone())? == *axes;
+        snapshot.track(counts)?;
+        snapshot.track(entries)?;
+        snapshot.track(nans)?;
+        // A large histogram has many empty slots.
+        let slots = weighted.get().into_iter().flatten().map(Cell::get).enumerate();
+        let filled = slots
+            .map(|(slot, it)| (slot, it.sum, it.squares))
+            .filter(|it| (it.1, it.2) != Default::default());
+        for (slot, sum, squares) in snapshot.tracked(Vec::from_iter(filled))? {
+            self.weighted()[slot].set(Weights { sum, squares });
+        }
+        Ok(is_same)
+    }
+
     pub(crate) fn histogram(&self) -> Result<roo_arrays::Histogram> {
         let in_slot = |(slot, count): (usize, &Cell<u64>)| {
             let count = ExactSum::of(count.get() as f64);

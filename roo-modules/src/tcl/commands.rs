@@ -5,7 +5,7 @@ use std::fmt::Write;
 use crate::paths::Kind;
 use crate::plan::Entry;
 use crate::registry::Role;
-use crate::{Context, Job, Result, anyhow, bail, ensure};
+use crate::{Context, Job, Result, Rollover, anyhow, bail, ensure};
 
 const HELP: &str = include_str!("help.txt");
 
@@ -108,6 +108,9 @@ impl Session {
             }
             ["shardable", modules @ ..] if !modules.is_empty() => {
                 modules.iter().try_for_each(|module| job.set_shardable(module))?;
+            }
+            ["resumable", modules @ ..] if !modules.is_empty() => {
+                modules.iter().try_for_each(|module| job.set_resumable(module))?;
             }
             ["clone", module, name] => job.clone_module(module, name)?,
             ["input", module] => job.set_source(module)?,
@@ -257,6 +260,7 @@ impl Session {
                 }
             }
             ["stream", name, file] => self.job.output_of(&module)?.add_stream(name, file, &[])?,
+            ["rollover", options @ ..] if !options.is_empty() => self.job.set_rollover(rollover(options)?)?,
             ["results", file] => self.job.set_results_file(file)?,
             ["events", name, file] => self.job.output_of(&module)?.add_event_list(name, file, &[])?,
             ["paths", name, rest @ ..] if !rest.is_empty() => {
@@ -276,6 +280,25 @@ impl Session {
         }
         Ok(())
     }
+}
+
+fn rollover(options: &[&str]) -> Result<Rollover> {
+    let mut rollover = Rollover::default();
+    for option in options.chunks(2) {
+        match option {
+            ["-size", size] => {
+                let bytes = size.parse::<bytesize::ByteSize>().ok().map(|size| size.as_u64());
+                rollover.bytes =
+                    Some(bytes.with_context(|| format!("-size takes a size such as 2GB, not {size:?}"))?);
+            }
+            ["-events", count] => {
+                let refusal = || format!("-events takes a whole number from 1, not {count:?}");
+                rollover.events = Some(count.parse().ok().with_context(refusal)?);
+            }
+            _ => return Err(usage("output", &["rollover"])),
+        }
+    }
+    Ok(rollover)
 }
 
 pub(crate) fn describe(entry: &Entry, out: &mut String) -> Result<()> {

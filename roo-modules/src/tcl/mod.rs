@@ -43,8 +43,8 @@ pub(crate) struct Shell {
 struct Shared {
     session: RefCell<Session>,
     sources: Cell<usize>,
-    /// In a dry run, where `events` ends the script: the job's commands so far, with variables substituted.
-    dry: RefCell<Option<Vec<Vec<String>>>>,
+    /// Whether `events` ends the script.
+    is_dry: Cell<bool>,
     idle: Arc<AtomicBool>,
 }
 
@@ -54,10 +54,13 @@ impl Shared {
         text::read(script)
     }
 
-    /// Keeps the command if this is a dry run, and says whether it is.
+    /// Keeps the command, and says whether this is a dry run.
     fn record(&self, words: &[&str]) -> bool {
-        let mut dry = self.dry.borrow_mut();
-        dry.as_mut().map(|commands| commands.push(words.iter().map(ToString::to_string).collect())).is_some()
+        let job = &mut self.session.borrow_mut().job;
+        if !job.has_begun() {
+            job.plan.commands.push(words.iter().map(ToString::to_string).collect());
+        }
+        self.is_dry.get()
     }
 }
 
@@ -73,7 +76,7 @@ impl Shell {
         let shared = Rc::new(Shared {
             session: Session { job, menu: None }.into(),
             sources: 0.into(),
-            dry: None.into(),
+            is_dry: false.into(),
             idle: Arc::new(true.into()),
         });
         let start = || {
@@ -86,11 +89,7 @@ impl Shell {
     }
 
     pub(crate) fn stop_before_events(&self) {
-        self.shared.dry.replace(Some(Vec::new()));
-    }
-
-    pub(crate) fn recorded_commands(&self) -> Vec<Vec<String>> {
-        self.shared.dry.take().unwrap_or_default()
+        self.shared.is_dry.set(true);
     }
 
     /// A flag that is set while Tcl has control, when nothing would notice the job's stop flag.

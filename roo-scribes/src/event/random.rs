@@ -49,7 +49,12 @@ impl Seed {
 
     /// A fresh seed. It has 53 bits, so that it survives any reader of JSON.
     pub fn drawn() -> Self {
-        Self { value: xxh3_64(uuid::Uuid::new_v4().as_bytes()) >> 11, announced: Some(Arc::new(Once::new())) }
+        Self::drawn_as(xxh3_64(uuid::Uuid::new_v4().as_bytes()) >> 11)
+    }
+
+    /// One that has been [drawn](Self::drawn) already, and was `value`.
+    pub fn drawn_as(value: u64) -> Self {
+        Self { value, announced: Some(Arc::new(Once::new())) }
     }
 
     /// The number.

@@ -7,9 +7,10 @@ mod thinning;
 
 use std::path::{Path, PathBuf};
 
-use hdf5_back::{Context, SealedFile, Type};
+use hdf5_back::{Context, SealedFile, Snapshot, Type};
 use numbering::Numbering;
 use roo_store::{NewBranch, NewEventFile, NewStream, Records};
+use serde::{Deserialize, Serialize};
 pub use splitter::{Batch, Splitter};
 pub use thinning::thin;
 
@@ -23,7 +24,7 @@ const SUSPICIOUS_ABSENCES: u64 = 100;
 pub struct StreamId(pub(crate) usize);
 
 /// What went into one output file.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FileReport {
     /// The file, as it was first named.
     pub path: PathBuf,
@@ -34,7 +35,7 @@ pub struct FileReport {
 }
 
 /// What went into one output stream.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StreamReport {
     /// The stream's name.
     pub name: String,
@@ -91,9 +92,9 @@ impl OutputFiles {
         Ok(self.files.len() - 1)
     }
 
-    /// Starts the stream of `splitter` in its file, with a branch for each of its scribes.
-    pub fn open_stream(&mut self, splitter: &Splitter, options: &Options) -> Result<StreamId> {
-        let (name, path) = (splitter.name(), splitter.path());
+    /// Starts the stream of `splitter` in the file `path`, with a branch for each of its scribes.
+    pub fn open_stream(&mut self, splitter: &Splitter, path: &Path, options: &Options) -> Result<StreamId> {
+        let name = splitter.name();
         let file = self.file_at(path, options)?;
         if self.files[file].compression != options.compression {
             let (ours, theirs) = (options.compression, self.files[file].compression);
@@ -131,6 +132,33 @@ impl OutputFiles {
             branch.append(entries, warnings)?;
         }
         stream.add_events(&batch.events)
+    }
+
+    /// Shows `snapshot` all that has been appended.
+    pub fn track(&mut self, snapshot: &mut Snapshot) -> Result<()> {
+        (0..self.files.len()).try_for_each(|file| self.track_file(file, snapshot))
+    }
+
+    /// About the size that the largest file would have if it were sealed now, without its records.
+    pub fn largest_size(&mut self) -> Result<u64> {
+        (0..self.files.len()).try_fold(0, |most, file| {
+            Ok(Snapshot::measure(|snapshot| self.track_file(file, snapshot))?.max(most))
+        })
+    }
+
+    fn track_file(&mut self, number: usize, snapshot: &mut Snapshot) -> Result<()> {
+        self.files[number].file.track(snapshot)?;
+        for OutputStream { name: _, file: _, stream, branches } in
+            self.streams.iter_mut().filter(|it| it.file == number)
+        {
+            stream.track(snapshot)?;
+            for OutputBranch { branch, ty: _, numbering, suspicion } in branches {
+                branch.track(snapshot)?;
+                snapshot.track(numbering)?;
+                snapshot.track(suspicion)?;
+            }
+        }
+        Ok(())
     }
 
     /// Completes all files under their unfinished names.

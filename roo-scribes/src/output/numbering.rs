@@ -4,16 +4,28 @@
 //! their targets in the same order in every event, so the two agree, and no reference has to be touched.
 
 use std::any::TypeId;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use hdf5_back::{Array, Context, Type};
 use roo_store::NewBranch;
 use roo_utils::Origin;
+use serde::{Deserialize, Serialize};
 
 use crate::{BranchBatch, ErrorKind, Result};
 
 /// The targets of a branch so far, by number: the type of each, and its latest origin unless all was null.
-#[derive(Default)]
-pub(super) struct Numbering(Vec<(TypeId, Option<Origin>)>);
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Numbering(Vec<(TypeKey, Option<Origin>)>);
+
+/// Stands for a type in every process of one program, so that a checkpoint can hold it.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+struct TypeKey(u64);
+
+impl From<TypeId> for TypeKey {
+    fn from(ty: TypeId) -> Self {
+        Self(BuildHasherDefault::<DefaultHasher>::default().hash_one(ty))
+    }
+}
 
 impl Numbering {
     /// Changes the references of `batch` to the branch's numbers, and moves its spans to `branch`.
@@ -29,7 +41,7 @@ impl Numbering {
         as_first_seen.sort_by_key(|&target| batch.targets[target].rank);
         for span in batch.block.spans.drain(..) {
             for target in &batch.targets[of_null.len()..span.targets.len()] {
-                let first_of_type = self.0.iter().position(|(ty, _)| *ty == target.ty);
+                let first_of_type = self.0.iter().position(|(ty, _)| *ty == target.ty.into());
                 of_null.push(first_of_type.unwrap_or_else(|| self.add(target.ty)));
             }
             for &target in &as_first_seen {
@@ -63,8 +75,11 @@ impl Numbering {
 
     /// That of `origin` itself, or of another production of its name, or one that only nulls have had, or a new one.
     fn number_for(&mut self, ty: TypeId, origin: &Origin, taken: &[Option<usize>]) -> usize {
-        let free =
-            self.0.iter().enumerate().filter(|(number, it)| it.0 == ty && !taken.contains(&Some(*number)));
+        let free = self
+            .0
+            .iter()
+            .enumerate()
+            .filter(|(number, it)| it.0 == ty.into() && !taken.contains(&Some(*number)));
         let fitting = free.filter_map(|(number, (_, known))| match known {
             Some(known) if known == origin => Some((0, number)),
             Some(known) => (known.name() == origin.name()).then_some((1, number)),
@@ -74,7 +89,7 @@ impl Numbering {
     }
 
     fn add(&mut self, ty: TypeId) -> usize {
-        self.0.push((ty, None));
+        self.0.push((ty.into(), None));
         self.0.len() - 1
     }
 }

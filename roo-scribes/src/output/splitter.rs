@@ -48,6 +48,13 @@ pub struct Batch {
     pub(super) branches: Vec<BranchBatch>,
 }
 
+impl Batch {
+    /// The size of its arrays.
+    pub fn bytes(&self) -> usize {
+        self.branches.iter().map(|branch| branch.block.values.array.bytes()).sum()
+    }
+}
+
 impl Splitter {
     /// For the stream `name` of the file `path`, with those of `scribes` that write to it.
     pub fn new(name: &str, path: &Path, scribes: &[Box<dyn Scribe>]) -> Result<Self> {
@@ -119,6 +126,11 @@ impl Splitter {
     /// Lets it take `bytes` more before it [is full](Self::is_full).
     pub fn widen(&mut self, bytes: usize) {
         self.room += bytes;
+    }
+
+    /// Has it be [full](Self::is_full) at `bytes`, if not before.
+    pub fn narrow(&mut self, bytes: usize) {
+        self.room = self.room.min(bytes);
     }
 
     /// Whether `scribe` writes to this stream.

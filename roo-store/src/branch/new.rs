@@ -1,6 +1,6 @@
 //! Writes a branch.
 
-use hdf5_back::{ArrayWriter, Series};
+use hdf5_back::{ArrayWriter, Series, Snapshot};
 use roo_utils::Origin;
 
 use super::{ATTRIBUTE, Branch, Description, Outline, Span, Values};
@@ -55,6 +55,13 @@ impl NewBranch {
             Some(places) => self.writer.append_at(places, array),
             None => self.writer.append(array),
         }
+    }
+
+    /// Shows `snapshot` all that has been added.
+    pub fn track(&mut self, snapshot: &mut Snapshot) -> Result<()> {
+        let Self { outline: _, writer, spans } = self;
+        snapshot.track(spans)?;
+        writer.track(snapshot)
     }
 
     /// Adds every entry of `source`, whose large columns are copied without being decoded.

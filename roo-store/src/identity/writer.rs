@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use hdf5_back::{Array, ArrayWriter, Scalar, Type};
+use hdf5_back::{Array, ArrayWriter, Scalar, Snapshot, Type};
 use indexmap::IndexMap;
 use uuid::Uuid;
-use xxhash_rust::xxh3::Xxh3;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Birth, INDICES, StoredPiece};
 use crate::stream::Tables;
@@ -22,8 +22,8 @@ pub(crate) struct IdentityWriter {
     births: IndexMap<Uuid, Birth>,
     /// The last one is open.
     pieces: Vec<StoredPiece>,
-    /// Of the open piece's indices, if they are listed.
-    digest: Option<Box<Xxh3>>,
+    /// Of the open piece's indices, if they are listed. That of each [`STAGED`] of them is the seed for the next.
+    digest: Option<u64>,
     staged: Vec<u64>,
     listed: Option<ArrayWriter>,
 }
@@ -56,7 +56,7 @@ impl IdentityWriter {
         let so_far = open.first..open.last + 1;
         (open.entries, open.last) = (open.entries + count, indices.end - 1);
         if self.digest.is_none() && so_far.end < indices.start {
-            self.digest = Some(Box::default());
+            self.digest = Some(0);
             self.list(so_far, tables)?;
         }
         if self.digest.is_some() { self.list(indices, tables) } else { Ok(()) }
@@ -76,7 +76,7 @@ impl IdentityWriter {
         let Some(digest) = &mut self.digest else { return Ok(()) };
         let indices = hdf5_back::Buffer::from(&self.staged[..]);
         self.staged.clear();
-        digest.update(&indices);
+        *digest = xxh3_64_with_seed(&indices, *digest);
         let listed = match &mut self.listed {
             Some(listed) => listed,
             unmade => unmade.insert(tables.create(INDICES, Type::Scalar(Scalar::U64))?),
@@ -87,9 +87,19 @@ impl IdentityWriter {
     fn close_piece(&mut self, tables: &mut Tables) -> Result<()> {
         self.flush(tables)?;
         if let (Some(digest), Some(open)) = (self.digest.take(), self.pieces.last_mut()) {
-            open.digest = Some(digest.digest());
+            open.digest = Some(digest);
         }
         Ok(())
+    }
+
+    pub fn track(&mut self, snapshot: &mut Snapshot, tables: &mut Tables) -> Result<()> {
+        let Self { births, pieces, digest, staged, listed } = self;
+        let in_order = snapshot.tracked(Vec::from_iter(births.values().cloned()))?;
+        *births = in_order.into_iter().map(|birth| (birth.id(), birth)).collect();
+        snapshot.track(pieces)?;
+        snapshot.track(digest)?;
+        snapshot.track(staged)?;
+        tables.track(snapshot, listed, INDICES, Type::Scalar(Scalar::U64))
     }
 
     pub fn finish(mut self, tables: &mut Tables) -> Result<(Vec<Birth>, Vec<StoredPiece>)> {

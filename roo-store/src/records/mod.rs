@@ -12,7 +12,7 @@ mod tests;
 use std::collections::HashSet;
 use std::sync::Once;
 
-use hdf5_back::{Context, Group};
+use hdf5_back::{Context, Group, Snapshot};
 use history::History;
 pub use history::JobRecord;
 use results::Results;
@@ -224,6 +224,14 @@ impl Records {
                 )
             });
         }
+    }
+
+    /// Shows `snapshot` which job this is, and the run records. The inputs must have been [added](Self::add) again
+    /// before it restores them, and results are put afterwards.
+    pub fn track(&mut self, snapshot: &mut Snapshot) -> Result<()> {
+        snapshot.track(&mut self.job)?;
+        snapshot.track(&mut self.whole_job)?;
+        self.runs.track(snapshot)
     }
 
     /// Stores everything under `root`, and returns the names of the run records.

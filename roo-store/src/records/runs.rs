@@ -1,7 +1,7 @@
 //! Run records: values of any serde type that jobs keep with a run.
 
 use foldhash::{HashMap, HashSet};
-use hdf5_back::{Array, ArrayWriter, Context, Field, Group, Layout, Scalar, Series, Storage, Type};
+use hdf5_back::{Array, ArrayWriter, Context, Field, Group, Layout, Scalar, Series, Snapshot, Storage, Type};
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -123,6 +123,17 @@ impl RunRecords {
         });
         table.check(name, &ty)?;
         Ok(table)
+    }
+
+    pub(super) fn track(&mut self, snapshot: &mut Snapshot) -> Result<()> {
+        let outlines = Vec::from_iter(self.0.iter().map(|(name, table)| (name.clone(), table.ty.clone())));
+        for (name, ty) in snapshot.tracked(outlines)? {
+            let table = self.table(&name, ty)?;
+            let keys = snapshot.tracked(table.keys.clone())?;
+            keys.into_iter().skip(table.keys.len()).for_each(|key| table.add_key(key));
+            snapshot.track_array(&mut table.values)?;
+        }
+        Ok(())
     }
 
     /// Returns their names.

@@ -2,16 +2,18 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use crate::Birth;
 
 /// The identities and runs of some events, in order. Events whose indices count up take the memory of one.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Events {
     pub(super) births: Vec<Birth>,
     pub(super) stretches: Vec<Stretch>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Stretch {
     /// Its number in `births`.
     pub birth: usize,

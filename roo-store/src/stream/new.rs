@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hdf5_back::{ArrayWriter, Context, Group, Storage, Type};
+use hdf5_back::{ArrayWriter, Context, Group, Snapshot, Storage, Type};
 use parking_lot::Mutex;
 
 use super::runs::RunWriter;
@@ -129,6 +129,16 @@ impl NewStream {
         Ok(())
     }
 
+    /// Shows `snapshot` the events that have been counted. The caller shows it each branch.
+    pub fn track(&mut self, snapshot: &mut Snapshot) -> Result<()> {
+        let Self { group: _, description, identities, runs, tables, gathered, entries } = self;
+        snapshot.track(description)?;
+        snapshot.track(gathered)?;
+        snapshot.track(entries)?;
+        identities.track(snapshot, tables)?;
+        runs.track(snapshot, tables)
+    }
+
     /// Completes `branches`, which must be all of this stream's and have an entry per event, and then the stream.
     pub fn finish(mut self, branches: impl IntoIterator<Item = NewBranch>) -> Result<()> {
         self.store_gathered()?;
@@ -166,6 +176,20 @@ impl Shared {
 }
 
 impl Tables {
+    /// Tracks `series`, which is made only when it is needed.
+    pub fn track(
+        &mut self,
+        snapshot: &mut Snapshot,
+        series: &mut Option<ArrayWriter>,
+        name: &str,
+        ty: Type,
+    ) -> Result<()> {
+        if snapshot.tracked(series.is_some())? && series.is_none() {
+            *series = Some(self.create(name, ty)?);
+        }
+        series.as_mut().map_or(Ok(()), |series| series.track(snapshot))
+    }
+
     pub fn create(&mut self, name: &str, ty: Type) -> Result<ArrayWriter> {
         let own = match (&mut self.own, &mut *self.file.tables.lock()) {
             (Some(own), _) => own,

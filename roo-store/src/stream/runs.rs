@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use hdf5_back::{Array, ArrayReader, ArrayWriter, Group, Series, Type};
+use hdf5_back::{Array, ArrayReader, ArrayWriter, Group, Series, Snapshot, Type};
 use serde::{Deserialize, Serialize};
 
 use super::Tables;
@@ -104,6 +104,13 @@ impl RunWriter {
             unmade => unmade.insert(tables.create(SERIES, Type::of::<RunSpan>()?)?),
         };
         more.push_with(|spans| spans.push(&span))
+    }
+
+    pub fn track(&mut self, snapshot: &mut Snapshot, tables: &mut Tables) -> Result<()> {
+        let Self { current, described, more } = self;
+        snapshot.track(current)?;
+        snapshot.track(described)?;
+        tables.track(snapshot, more, SERIES, Type::of::<RunSpan>()?)
     }
 
     /// The spans for the description, and whether there are more.

@@ -1,13 +1,12 @@
 //! What a job is: its command, and all that decides which events each shard writes.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
-use hdf5_back::Overwritten;
+use hdf5_back::{Checkpoint, Overwritten};
+use roo_store::{PartNames, Stamp};
 use serde::{Deserialize, Serialize};
 
 use super::shell::output_of;
@@ -20,6 +19,9 @@ pub struct Job {
     command: Vec<String>,
     pub shards: usize,
     pub outputs: Vec<Output>,
+    /// Whether a shard can go on from a checkpoint.
+    #[serde(default)]
+    resumable: bool,
     /// What the script told the framework, so it covers sourced scripts and the variables that matter.
     commands: Vec<Vec<String>>,
     /// The inputs, and every file that the command or the script names.
@@ -31,7 +33,7 @@ pub struct Job {
 pub struct Output {
     pub path: PathBuf,
     pub kind: Kind,
-    /// Each shard's part of it.
+    /// Each shard's name for it.
     pub shards: Vec<PathBuf>,
 }
 
@@ -39,7 +41,29 @@ pub struct Output {
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     Streams,
+    /// Streams that roll over.
+    Parts,
     List,
+}
+
+impl Output {
+    /// The files that it comes to. Parts count as far as they have been begun.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.files_named(&self.path)
+    }
+
+    /// Like [`files`](Self::files), for shard `number`.
+    pub fn files_of(&self, number: usize) -> Vec<PathBuf> {
+        self.files_named(&self.shards[number - 1])
+    }
+
+    fn files_named(&self, name: &Path) -> Vec<PathBuf> {
+        if self.kind == Kind::Parts {
+            PartNames::of_shard(&self.path, name).begun()
+        } else {
+            vec![name.to_owned()]
+        }
+    }
 }
 
 /// What a job program prints for `--list-outputs`.
@@ -48,6 +72,8 @@ struct Listing {
     outputs: Vec<Output>,
     inputs: Vec<PathBuf>,
     commands: Vec<Vec<String>>,
+    #[serde(default)]
+    resumable: bool,
 }
 
 impl Job {
@@ -64,11 +90,18 @@ impl Job {
         let program = which::which_in(&command[0], std::env::var_os("PATH"), &folder)
             .with_context(|| format!("cannot run {}", command[0]))?;
         command[0] = program.to_string_lossy().into_owned();
-        let mut job =
-            Self { folder, command, shards, outputs: vec![], commands: vec![], files: BTreeMap::new() };
+        let mut job = Self {
+            folder,
+            command,
+            shards,
+            outputs: vec![],
+            resumable: false,
+            commands: vec![],
+            files: BTreeMap::new(),
+        };
 
         let printed = output_of(job.shard_command(1).arg("--list-outputs"))?;
-        let Listing { mut outputs, inputs, mut commands } =
+        let Listing { mut outputs, inputs, mut commands, resumable } =
             serde_json::from_str(printed.lines().last().unwrap_or("")).with_context(|| {
                 format!("{} does not answer --list-outputs as a job program does", job.command[0])
             })?;
@@ -87,7 +120,7 @@ impl Job {
         let words = settings.filter_map(|words| words.last()).chain(&job.command).map(PathBuf::from);
         let files = words.chain(inputs).map(|path| job.folder.join(path)).filter(|path| path.is_file());
         job.files = files.map(|path| Ok((path.clone(), Stamp::of(&path)?))).collect::<Result<_>>()?;
-        (job.outputs, job.commands) = (outputs, commands);
+        (job.outputs, job.commands, job.resumable) = (outputs, commands, resumable);
         job.check_inputs_are_safe()?;
         Ok(job)
     }
@@ -97,9 +130,20 @@ impl Job {
         self.command.iter().any(|word| word.split('=').next() == Some("--seed"))
     }
 
+    /// The option that has a shard go on from its checkpoint, unless its command has that or it cannot.
+    pub fn resume_option(&self) -> Option<&'static str> {
+        Some("--resume").filter(|option| self.resumable && self.command.iter().all(|word| word != option))
+    }
+
+    /// Removes the checkpoints of all shards.
+    pub fn discard_checkpoints(&self) -> Result<()> {
+        let of_shard = |at: usize| Checkpoint::of(self.outputs.iter().map(|output| &output.shards[at]));
+        Ok((0..self.shards).try_for_each(|at| of_shard(at).discard())?)
+    }
+
     /// No shard sees the final names, so none can refuse to replace its input.
     fn check_inputs_are_safe(&self) -> Result<()> {
-        let overwritten = Overwritten::by(self.outputs.iter().map(|output| &output.path).chain(self.parts()));
+        let overwritten = Overwritten::by(self.outputs.iter().flat_map(Output::files).chain(self.parts()));
         Ok(self.files.keys().try_for_each(|input| overwritten.check_input(input))?)
     }
 
@@ -141,32 +185,12 @@ impl Job {
     }
 
     /// The files of shard `number`.
-    pub fn parts_of(&self, number: usize) -> impl Iterator<Item = &PathBuf> {
-        self.outputs.iter().map(move |output| &output.shards[number - 1])
+    pub fn parts_of(&self, number: usize) -> impl Iterator<Item = PathBuf> {
+        self.outputs.iter().flat_map(move |output| output.files_of(number))
     }
 
     /// The files of all shards.
-    pub fn parts(&self) -> impl Iterator<Item = &PathBuf> {
-        self.outputs.iter().flat_map(|output| &output.shards)
-    }
-}
-
-/// Tells whether a file has changed: a small one by its contents, a large one by its size and time.
-#[derive(PartialEq, Serialize, Deserialize)]
-pub enum Stamp {
-    Digest(u64),
-    /// The time is in whole seconds, since the machines of a farm may disagree on the rest.
-    SizeAndTime(u64, i64),
-}
-
-impl Stamp {
-    const MAX_DIGESTED_BYTES: u64 = 1 << 20;
-
-    pub fn of(path: &Path) -> Result<Self> {
-        let stamp = path.metadata().and_then(|about| match about.len() {
-            ..=Self::MAX_DIGESTED_BYTES => Ok(Self::Digest(xxhash_rust::xxh3::xxh3_64(&fs::read(path)?))),
-            bytes => Ok(Self::SizeAndTime(bytes, about.mtime())),
-        });
-        stamp.with_context(|| path.display().to_string())
+    pub fn parts(&self) -> impl Iterator<Item = PathBuf> {
+        (1..=self.shards).flat_map(|number| self.parts_of(number))
     }
 }

@@ -149,7 +149,7 @@ fn submit(
         let ours: std::collections::HashSet<_> = earlier.iter().flat_map(|it| it.job.parts()).collect();
         let foreign_parts = new.job.parts().filter(|part| !ours.contains(part));
         if let Some(taken) =
-            outputs.map(|(_, output)| &output.path).chain(foreign_parts).find(|it| it.exists())
+            outputs.flat_map(|(_, output)| output.files()).chain(foreign_parts).find(|it| it.exists())
         {
             bail!("{}: exists already; --force replaces it", taken.display());
         }
@@ -166,6 +166,10 @@ fn submit(
     new.engine.is_active(new)?;
     if let Some(earlier) = earlier.filter(|_| course == Course::Start) {
         earlier.remove_parts()?;
+    }
+    if course == Course::Start {
+        // They may be of another seed, or of another job altogether.
+        new.job.discard_checkpoints()?;
     }
     new.prepare(&request.shards)?;
     for (name, text) in files {

@@ -50,8 +50,8 @@ pub fn status(submission: &Submission) -> Result<()> {
 
 fn outcome(submission: &Submission) -> Result<()> {
     if submission.is_complete() {
-        let mut outputs = submission.job.outputs.iter();
-        return Ok(outputs.try_for_each(|it| writeln!(std::io::stdout(), "complete: {}", it.path.display()))?);
+        let mut outputs = submission.job.outputs.iter().flat_map(|output| output.files());
+        return Ok(outputs.try_for_each(|file| writeln!(std::io::stdout(), "complete: {}", file.display()))?);
     }
     if submission.has_merged() {
         bail!(

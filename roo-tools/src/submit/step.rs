@@ -2,10 +2,12 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, BufWriter, Write};
+use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
-use hdf5_back::PartialFile;
+use anyhow::{Context, Result, bail, ensure};
+use hdf5_back::{PartialFile, SealedFile};
+use roo_store::PartNames;
 
 use super::Launcher;
 use super::job::{Kind, Output};
@@ -33,7 +35,10 @@ fn run_shard(submission: &Submission, number: usize) -> Result<()> {
     // A script or an input may be edited while the shard is queued, or while it runs.
     job.check_unchanged()?;
     let seed = submission.seed.map(|seed| format!("--seed={seed}"));
-    execute(job.shard_command(number).arg("--force").args(seed), submission.threads)?;
+    execute(
+        job.shard_command(number).arg("--force").args(seed).args(job.resume_option()),
+        submission.threads,
+    )?;
     job.check_unchanged()?;
     submission.mark_finished(number)
 }
@@ -47,6 +52,8 @@ fn merge(submission: &Submission, launcher: &Launcher) -> Result<()> {
     {
         if output.kind == Kind::List {
             concatenate(output, submission.replace)?;
+        } else if output.kind == Kind::Parts {
+            renumber(output, submission.replace)?;
         } else {
             let mut merge = launcher.command()?;
             merge.arg("merge").args(&output.shards).arg("-o").arg(&output.path);
@@ -64,6 +71,32 @@ fn execute(command: &mut Command, threads: usize) -> Result<()> {
     let status = status.with_context(|| format!("cannot run {program}"))?;
     ensure!(status.success(), "{program} failed ({status})");
     Ok(())
+}
+
+/// Gives the parts of all shards one run of numbers. Joining them would undo the limit on their size.
+fn renumber(output: &Output, replace: bool) -> Result<()> {
+    let (names, mut parts) = (PartNames::new(&output.path), Vec::new());
+    for (part, number) in (1..=output.shards.len()).flat_map(|shard| output.files_of(shard)).zip(1..) {
+        let target = names.path(number)?;
+        // Some file systems have no hard links.
+        let mut part =
+            SealedFile::adopt(&part, &target, replace).or_else(|_| copy(&part, &target, replace))?;
+        part.release();
+        parts.push(part);
+    }
+    let count = parts.len() as u32;
+    if let Some(other) = names.existing()?.first().filter(|_| !replace) {
+        bail!("{}: exists already; --force replaces it", other.display());
+    }
+    SealedFile::publish_all(parts)?;
+    Ok(names.remove_after(count)?)
+}
+
+fn copy(source: &Path, target: &Path, replace: bool) -> Result<SealedFile> {
+    let file = PartialFile::create(target, replace)?;
+    let copied = File::open(source).and_then(|mut source| std::io::copy(&mut source, &mut file.file()));
+    copied.with_context(|| format!("cannot copy {} to {}", source.display(), target.display()))?;
+    Ok(file.seal()?)
 }
 
 /// Joins event lists. Each that has events starts with the same heading, which is kept once.

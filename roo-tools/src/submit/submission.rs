@@ -8,9 +8,10 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result};
 use hdf5_back::{PartialFile, Uuid};
+use roo_store::Stamp;
 use serde::{Deserialize, Serialize};
 
-use super::job::{Job, Stamp};
+use super::job::Job;
 
 const DESCRIPTION: &str = "submission.json";
 
@@ -99,7 +100,7 @@ impl Submission {
     }
 
     pub fn mark_merged(&self, at: usize) -> Result<()> {
-        save(&self.output_receipt(at), &stamps([&self.job.outputs[at].path])?)
+        save(&self.output_receipt(at), &stamps(self.job.outputs[at].files())?)
     }
 
     /// Whether shard `number` has finished, and its files are as it left them.
@@ -109,7 +110,7 @@ impl Submission {
 
     /// Whether output `at` has been merged, and is as the merge left it.
     pub fn is_merged(&self, at: usize) -> bool {
-        vouches_for(&self.output_receipt(at), [&self.job.outputs[at].path])
+        vouches_for(&self.output_receipt(at), self.job.outputs[at].files())
     }
 
     pub fn is_complete(&self) -> bool {
@@ -130,10 +131,17 @@ impl Submission {
         (1..=self.job.shards).filter(|&number| self.shard_receipt(number).exists()).count()
     }
 
-    /// Removes the shards' files, finished or not, and the saved variables.
+    /// Removes the shards' files, finished or not, their checkpoints, and the saved variables.
     pub fn remove_parts(&self) -> Result<()> {
-        let parts = self.job.parts().flat_map(|part| [part.clone(), part.with_added_extension("partial")]);
-        parts.chain([self.folder.join(ENVIRONMENT)]).try_for_each(|path| remove(&path))
+        self.job.discard_checkpoints()?;
+        // From the last, so that those which a kill leaves are found again.
+        for part in Vec::from_iter(self.job.parts()).iter().rev() {
+            if part.with_added_extension("partial").exists() {
+                PartialFile::remove_leftovers(part)?;
+            }
+            remove(part)?;
+        }
+        remove(&self.folder.join(ENVIRONMENT))
     }
 }
 
@@ -185,11 +193,11 @@ impl FromStr for Step {
     }
 }
 
-fn stamps<'a>(files: impl IntoIterator<Item = &'a PathBuf>) -> Result<Vec<Stamp>> {
-    files.into_iter().map(|file| Stamp::of(file)).collect()
+fn stamps(files: impl IntoIterator<Item = PathBuf>) -> Result<Vec<Stamp>> {
+    files.into_iter().map(|file| Ok(Stamp::of(&file)?)).collect()
 }
 
-fn vouches_for<'a>(receipt: &Path, files: impl IntoIterator<Item = &'a PathBuf>) -> bool {
+fn vouches_for(receipt: &Path, files: impl IntoIterator<Item = PathBuf>) -> bool {
     let recorded = fs::read(receipt).ok().and_then(|json| serde_json::from_slice::<Vec<Stamp>>(&json).ok());
     recorded.is_some_and(|recorded| stamps(files).is_ok_and(|now| now == recorded))
 }

@@ -21,6 +21,14 @@ echo "$*" | grep -o -e '--seed[= ][0-9]*' >>seeds
 printf %s "$NOTE" >note
 if [ "$3" = 3/4 ]; then
     for _ in $(seq 1200); do [ -e hold ] && sleep 0.1; done
+    # It is killed once it has a checkpoint. The script keeps it from ending before that.
+    if rm preempt 2>/dev/null; then
+        STAY=1 "$PROGRAMS/zpeak" "$@" --checkpoint 0.000001 &
+        until [ -s "$EVENT_STORE/shard-3-of-4.z500-aod.h5.checkpoint" ] || ! kill -0 $!; do sleep 0.01; done
+        kill -KILL $!
+        wait $!
+        exit
+    fi
     # It is killed, and leaves half-written files.
     if [ -e kill ]; then
         for stream in aod tag truth; do echo half >"$EVENT_STORE/shard-3-of-4.z500-$stream.h5.partial"; done
@@ -193,6 +201,14 @@ fn shards_merge_to_the_whole_even_after_a_kill(site: &Site) {
     assert_says(&site.submit("").unwrap(), &["submitted 1 of 4 shards", "complete: "]);
     assert_eq!(site.take_runs(), "3/4");
     site.take_seed();
+    site.assert_same_as_one_process();
+
+    site.edit_script("events begin", "events begin; if {[info exists env(STAY)]} { sleep 120 }");
+    site.write("preempt", "");
+    site.submit("--force").unwrap();
+    assert_eq!(site.take_runs(), "1/4 2/4 3/4 3/4 4/4");
+    let log = fs::read_to_string(site.path("store/z500-aod.h5.submit/shard-3.log")).unwrap();
+    assert_says(&log, &["resuming from the checkpoint after "]);
     site.assert_same_as_one_process();
 }
 

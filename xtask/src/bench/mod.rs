@@ -1,5 +1,6 @@
 //! Times roo beside its peers. A group of benchmarks is a module, and a variant and an arm below.
 
+mod checkpoints;
 mod cyclus;
 mod events;
 mod growth;
@@ -31,6 +32,8 @@ enum Group {
     Wide,
     /// Time and memory at one size and at ten times that
     Growth,
+    /// What checkpoints cost two jobs of the example edm
+    Checkpoints,
     /// Write and query tables, against Cyclus
     Tables,
 }
@@ -80,6 +83,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         Group::Import => import::run(workspace, options),
         Group::Wide => wide::run(workspace, options),
         Group::Growth => growth::run(workspace, options),
+        Group::Checkpoints => checkpoints::run(workspace, options),
         Group::Tables => cyclus::run(workspace, options),
     })
 }

@@ -1,6 +1,9 @@
-//! The job program of the stress tests: the modules of `roo-modules-test`, and three more.
+//! The job program of the stress tests: the modules of `roo-modules-test`, and a few more.
 
-use roo_modules::{Context, Event, Module, Parameters, Result, Verdict, register_loader, register_module};
+use roo_modules::rand::RngExt;
+use roo_modules::{
+    Context, Event, Module, Parallel, Parameters, Result, Verdict, register_loader, register_module,
+};
 use roo_modules_test as _;
 use roo_scribes::DefScribe;
 use roo_scribes_test::ChkId;
@@ -46,6 +49,46 @@ impl Module for MakeNote {
             event.put("note", Note(format!("note-{number} ").repeat(self.words)))?;
         }
         Ok(Verdict::Pass)
+    }
+}
+
+struct Scatter {
+    words: usize,
+}
+register_module!(Scatter, "Gives events a random weight and note, and now and then a warning");
+
+impl Parallel for Scatter {
+    fn new(parameters: &mut Parameters) -> Self {
+        Self { words: parameters.get("words", 4, "The most words of a note") }
+    }
+
+    fn event(&self, event: &mut Event) -> Result<Verdict> {
+        let mut rng = event.rng();
+        event.scale_weight(rng.random_range(-0.5..2.0));
+        match rng.random_range(0..=self.words) {
+            0 => event.warnings().warn("events with no note", || "an event has no note"),
+            words => event
+                .put("note", Note((0..words).map(|_| format!("{:x} ", rng.random::<u64>())).collect()))?,
+        }
+        Ok(Verdict::pass_if(rng.random_ratio(4, 5)))
+    }
+}
+
+/// The event is in a variable, since another parameter would make it another job.
+struct Crash(Option<u64>);
+register_module!(Crash, "Aborts the process at the event CRASH, or fails at the event FAIL");
+
+impl Parallel for Crash {
+    fn new(_: &mut Parameters) -> Self {
+        Self(["CRASH", "FAIL"].into_iter().find_map(|name| std::env::var(name).ok()?.parse().ok()))
+    }
+
+    fn event(&self, event: &mut Event) -> Result<Verdict> {
+        match self.0 == Some(event.index()) {
+            true if std::env::var_os("CRASH").is_some() => std::process::abort(),
+            true => roo_modules::bail!("asked to fail"),
+            false => Ok(Verdict::Pass),
+        }
     }
 }
 

@@ -4,7 +4,11 @@
 mod damage;
 mod disks;
 mod kills;
+mod long_jobs;
 mod pipes;
+mod portrait;
+mod resumes;
+mod rollover;
 mod scale;
 mod sharing;
 mod signals;

@@ -7,7 +7,7 @@ use crate::chunks::stored::Stored;
 use crate::chunks::{ChunkReader, ChunkWriter};
 use crate::format::Part;
 use crate::sys::{ChunkedList, Hdf5Result};
-use crate::{Compression, Context, Result};
+use crate::{Compression, Context, ErrorKind, Result, Snapshot};
 
 /// Bytes, once decoded, below which a dataset is encoded again. As a segment it would slow every reader down.
 const MIN_SEGMENT_BYTES: u64 = 256 << 10;
@@ -46,6 +46,14 @@ impl SegmentWriter {
             }
         }
         Ok(())
+    }
+
+    pub(crate) fn track(&mut self, snapshot: &mut Snapshot) -> Result<()> {
+        if !self.ends.is_empty() {
+            let cause = "a column with copied chunks can have no checkpoint";
+            return Err(ErrorKind::Unsupported.because(cause).at(self.current.group.place()));
+        }
+        self.current.track(snapshot)
     }
 
     /// Completes the column, and adds it to `segments` if it has any.

@@ -28,7 +28,7 @@ pub(super) enum Index {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(crate) struct Place {
     pub address: u64,
     pub size: u64,
     /// Bit `i` says that filter `i` was not applied.

@@ -10,7 +10,7 @@ use polyval::universal_hash::UniversalHash;
 use super::names;
 use crate::cells::{Cell, Put, Store, datatype};
 use crate::chunks::ChunkWriter;
-use crate::{Group, Result, Scalar, Uuid};
+use crate::{Group, Result, Scalar, Snapshot, Uuid};
 
 /// The default bytes per chunk. It is less than a column's, because a jump back decodes a chunk for one value.
 const CHUNK_BYTES: usize = 64 << 10;
@@ -27,6 +27,7 @@ struct Filling {
     offsets: ChunkWriter,
     data: ChunkWriter,
     items: u64,
+    values: u64,
     numbers: HashMap<[u64; 2], u64>,
 }
 
@@ -42,11 +43,21 @@ impl NumberedWriters {
                 let data = ChunkWriter::new(group, &data, datatype(&store.item)?, chunk_bytes)?;
                 stores.insert(
                     store.stem.clone(),
-                    Filling { offsets, data, items: 0, numbers: HashMap::default() },
+                    Filling { offsets, data, items: 0, values: 0, numbers: HashMap::default() },
                 );
             }
         }
         Ok(Self { stores, hasher: Polyval::new(&Uuid::new_v4().into_bytes().into()) })
+    }
+
+    /// The digests grow with the file, and are left out. So a value that returns after a restart is stored once more.
+    pub fn track(&mut self, snapshot: &mut Snapshot) -> Result<()> {
+        for Filling { offsets, data, items, values, numbers: _ } in self.stores.values_mut() {
+            (*items, *values) = snapshot.tracked((*items, *values))?;
+            offsets.track(snapshot)?;
+            data.track(snapshot)?;
+        }
+        Ok(())
     }
 
     pub fn finish(self) -> Result<()> {
@@ -61,21 +72,20 @@ impl Put for NumberedWriters {
         store: &Store,
         values: impl Iterator<Item = (&'a [u8], &'a mut [u8])>,
     ) -> Result<()> {
-        let Filling { offsets, data, items, numbers } =
+        let Filling { offsets, data, items, values: count, numbers } =
             self.stores.get_mut(&store.stem).expect("made with the row");
         // With the digests made first, the processor waits for several of the map's buckets at a time.
         let values: Vec<_> =
             values.map(|(value, cell)| (digest(self.hasher.clone(), value), value, cell)).collect();
         for (digest, value, cell) in values {
-            let next = numbers.len() as u64;
             let number = match numbers.entry(digest) {
                 Entry::Occupied(known) => *known.get(),
                 Entry::Vacant(vacant) => {
                     *items += (value.len() / store.item_width) as u64;
                     data.append(value)?;
                     offsets.append(&items.to_le_bytes())?;
-                    vacant.insert(next);
-                    next
+                    *count += 1;
+                    *vacant.insert(*count - 1)
                 }
             };
             cell.copy_from_slice(&number.to_le_bytes());

@@ -136,6 +136,7 @@ impl Worker {
     /// Makes it the job's first worker.
     pub(super) fn keep_books(&mut self, books: Books) {
         self.runs = Runs::Hooked(books.into());
+        self.narrow();
     }
 
     /// Makes it one of those whose harvests wait for the sink.
@@ -145,7 +146,23 @@ impl Worker {
         if self.blueprint.reads_thinned.load(std::sync::atomic::Ordering::Relaxed) {
             self.splitters().for_each(Splitter::expect_thinned_input);
         }
+        self.narrow();
         self
+    }
+
+    fn narrow(&mut self) {
+        let bytes = self.blueprint.batch_bytes;
+        self.splitters().for_each(|splitter| splitter.narrow(bytes));
+    }
+
+    /// Shows `snapshot` what only the job's first worker has. Its counts are among the [`Tallies`].
+    pub(super) fn track(&mut self, snapshot: &mut hdf5_back::Snapshot) -> Result<()> {
+        let Runs::Hooked(books) = &mut self.runs else { unreachable!("the first worker keeps the books") };
+        books.track(snapshot)?;
+        self.event.warnings().track(snapshot)?;
+        // New modules get to see the run begin. What they put about it counts once.
+        let run = snapshot.tracked(self.run)?;
+        self.change_run(run)
     }
 
     pub(super) fn splitters(&mut self) -> impl Iterator<Item = &mut Splitter> {
