@@ -14,7 +14,15 @@ use crate::workspace::Workspace;
 pub const ROOT: Peer = Peer {
     name: "root",
     script: "build-peer",
-    programs: &["root-bench", "root-parallel", "root-wide", "root-skim", "generate-events"],
+    programs: &[
+        "root-bench",
+        "root-parallel",
+        "root-wide",
+        "root-skim",
+        "generate-events",
+        "adl-generate",
+        "adl-bench",
+    ],
 };
 
 pub const CYCLUS: Peer = Peer { name: "cyclus", script: "build-oracle", programs: &["cyclus-oracle"] };

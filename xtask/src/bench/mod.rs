@@ -1,5 +1,6 @@
 //! Times roo beside its peers. A group of benchmarks is a module, and a variant and an arm below.
 
+mod adl;
 mod checkpoints;
 mod cyclus;
 mod events;
@@ -34,6 +35,8 @@ enum Group {
     Growth,
     /// What checkpoints cost two jobs of the example edm
     Checkpoints,
+    /// Analysis queries on 4 million events, against RDataFrame and DuckDB
+    Adl,
     /// Write and query tables, against Cyclus
     Tables,
 }
@@ -84,6 +87,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         Group::Wide => wide::run(workspace, options),
         Group::Growth => growth::run(workspace, options),
         Group::Checkpoints => checkpoints::run(workspace, options),
+        Group::Adl => adl::run(workspace, options),
         Group::Tables => cyclus::run(workspace, options),
     })
 }
