@@ -139,6 +139,11 @@ pub enum Op {
         size: usize,
         member: usize,
     },
+    /// (offsets, the offsets of the choices, an index of one choice from each list) The same for just those choices.
+    MemberOfOne {
+        size: usize,
+        member: usize,
+    },
     /// (offsets, items)
     Reduce(Reduction),
 
@@ -151,6 +156,8 @@ pub enum Op {
     SumVectors,
     /// (four-vectors and an index, for each term) Something of their sum.
     Measure(Measure),
+    /// (four-vectors, their offsets, the offsets of the choices) The same for each choice of this many.
+    MeasureChoices(Measure, usize),
 }
 
 /// Floats are kept as their bits.
@@ -287,6 +294,11 @@ impl Graph {
     }
 
     pub fn add(&mut self, op: Op, args: &[Id]) -> Id {
+        if let (Op::Gather, &[members, index]) = (&op, args)
+            && let Some((op, args)) = self.member_of_one(members, index)
+        {
+            return self.add(op, &args);
+        }
         if let Some(same) = self.simplify(&op, args).or_else(|| self.find(op.clone(), args)) {
             return same;
         }
@@ -308,6 +320,14 @@ impl Graph {
 
     pub fn find(&self, op: Op, args: &[Id]) -> Option<Id> {
         self.known.get(&(op, args.to_vec())).copied()
+    }
+
+    /// If `index` picks one choice from each list, a step that finds its member without listing all `members`.
+    fn member_of_one(&self, members: Id, index: Id) -> Option<(Op, [Id; 3])> {
+        let Step { op: Op::Member { size, member }, args, .. } = &self.steps[members] else { return None };
+        let offsets = self.argument_of(Op::Starts, self.argument_of(Op::Item, index)?)?;
+        (offsets == args[1])
+            .then_some((Op::MemberOfOne { size: *size, member: *member }, [args[0], offsets, index]))
     }
 
     /// An earlier step that gives the same column.

@@ -17,7 +17,7 @@ use crate::{Array, ErrorKind, Result, Scalar, Type};
 const MAX_BATCH: usize = 4096;
 
 /// The rows wanted in the longest column of a batch, so that its columns stay in the processor's cache.
-const BATCH_ROWS: usize = 8192;
+const BATCH_ROWS: usize = 16_384;
 
 /// Everything that is asked of some events in one pass.
 ///

@@ -145,6 +145,13 @@ impl Generator {
             (6, Int) => apply(self.pick(&["argmin", "argmax"]), [self.list(Float, inner)]),
             (4, Float) => apply("mass", [self.one(Object, inner), self.list(Object, inner)]),
             (5, Float) => apply("pt", [self.one(Object, inner), self.one(Object, inner)]),
+            (8, Float) => {
+                let choices = apply(
+                    "combinations",
+                    [self.list(Object, inner), Tree::Literal(Value::Int(self.pick(&[1, 2, 3])))],
+                );
+                apply("mass", [apply("[]", [choices, self.one(Int, inner)])])
+            }
             (6 | 7, _) => apply(self.pick(&["sum", "min", "max"]), [self.list(kind, inner)]),
             _ => {
                 let (name, kinds) = self.operator(kind);
@@ -184,6 +191,12 @@ impl Generator {
             ),
             (5, Int) => Tree::Field(self.one(Object, inner).into(), "hits"),
             (5, Object) => apply("without", [objects, self.list(Object, inner)]),
+            (5, Float) => {
+                let choices =
+                    apply("combinations", [objects, Tree::Literal(Value::Int(self.pick(&[2, 3, 3, 4])))]);
+                let measure = apply(self.pick(&["mass", "pt"]), [Tree::Name("c".into())]);
+                Tree::Comprehension(measure.into(), vec![(vec!["c".into()], choices)])
+            }
             (6..=8, _) | (_, Object) => self.comprehension(kind, inner),
             _ => {
                 let (name, kinds) = self.operator(kind);

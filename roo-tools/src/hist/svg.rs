@@ -164,7 +164,8 @@ fn heat_map(area: &Area, figure: &Figure) -> Result<()> {
     let mut chart = ChartBuilder::on(&key)
         .margin_top(10)
         .margin_bottom(60)
-        .right_y_label_area_size(112)
+        .margin_right(10)
+        .right_y_label_area_size(102)
         .build_cartesian_2d(0..1, low..high)?;
     let height = |step: u32| low + (high - low) * f64::from(step) / f64::from(SHADES);
     let shade = |step| {

@@ -11,8 +11,25 @@ impl Binder<'_> {
         self.within(values, &Self::holds_lists, &|binder, values| {
             let mut terms = Vec::new();
             values.iter().try_for_each(|value| binder.add_terms(measure, value, &mut terms))?;
-            Ok(Value::leaf(binder.add(Op::Measure(measure), &terms), Scalar::F64))
+            let id = match binder.whole_choices(&terms) {
+                Some(args) if matches!(measure, Measure::Mass | Measure::Pt) => {
+                    binder.add(Op::MeasureChoices(measure, terms.len() / 2), &args)
+                }
+                _ => binder.add(Op::Measure(measure), &terms),
+            };
+            Ok(Value::leaf(id, Scalar::F64))
         })
+    }
+
+    /// The four-vectors and both offsets, if `terms` are all members of every choice of three or more.
+    fn whole_choices(&self, terms: &[Id]) -> Option<[Id; 3]> {
+        let (size, first) = (terms.len() / 2, &self.graph.steps[terms[1]]);
+        let is_member = |(member, term): (usize, &[Id])| {
+            let index = &self.graph.steps[term[1]];
+            term[0] == terms[0] && index.op == Op::Member { size, member } && index.args == first.args
+        };
+        (size > 2 && terms.chunks(2).enumerate().all(is_member))
+            .then(|| [terms[0], first.args[0], first.args[1]])
     }
 
     /// Adds four-vectors, and an index into them, for each term of `value`.

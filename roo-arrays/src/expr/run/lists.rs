@@ -255,15 +255,8 @@ pub fn choices<'a>(size: usize, lengths: &Column, step: Id) -> Column<'a> {
 }
 
 /// The index of one `member` of each choice of `size`, from the lists with the offsets `from`.
-///
-/// Counted back from the end of their list, the choices from a short list are the last of those from a longer one.
-/// So one table serves all lists.
 pub fn member(size: usize, member: usize, from: &[u32], offsets: &[u32]) -> Vec<u32> {
-    let longest = spans(from)
-        .zip(spans(offsets))
-        .map(|(items, ways)| items.len() * usize::from(!ways.is_empty()))
-        .max();
-    let mut table = distances(longest.unwrap_or(0) as u32, size, member);
+    let mut table = table(size, member, from, offsets);
     let end = table.len();
     table.extend([0; STRIDE]);
     let table = &table[..];
@@ -287,19 +280,40 @@ pub fn member(size: usize, member: usize, from: &[u32], offsets: &[u32]) -> Vec<
     )
 }
 
+/// `args` are the offsets of the lists and of their choices, and the index of one choice from each.
+pub fn member_of_one(size: usize, member: usize, args: &[&Column]) -> Vec<u32> {
+    let (from, offsets, chosen) = (args[0].values(), args[1].values(), args[2].values::<u32>());
+    let table = table(size, member, from, offsets);
+    let index = |((last, end), chosen): ((&u32, &u32), &u32)| {
+        let distance = table.get(table.len().wrapping_sub(end.wrapping_sub(*chosen) as usize));
+        last.wrapping_sub(distance.copied().unwrap_or(0))
+    };
+    from[1..].iter().zip(&offsets[1..]).zip(chosen).map(index).collect()
+}
+
+/// The [`distances`] for the longest list.
+///
+/// Counted back from the end of their list, the choices from a short list are the last of those from a longer one.
+/// So one table serves all lists.
+fn table(size: usize, member: usize, from: &[u32], offsets: &[u32]) -> Vec<u32> {
+    let counts = zip(&lengths(from), &lengths(offsets), |items, ways| if ways == 0 { 0 } else { items });
+    distances(super::simd::fold(&counts, 0, u32::max), size, member)
+}
+
 /// For each choice of `size` from `count` items, in lexicographic order, how far `member` is from the end.
 fn distances(count: u32, size: usize, member: usize) -> Vec<u32> {
     if (count as usize) < size {
         return Vec::new();
     }
     let later = if member == 0 { Vec::new() } else { distances(count - 1, size - 1, member - 1) };
-    let mut all = Vec::new();
+    let mut ways = u64::from(binomial(count - 1, size - 1).expect("they are fewer than the whole"));
+    let mut all = Vec::with_capacity(ways as usize * count as usize / size + STRIDE);
     for first in (size as u32..=count).rev() {
-        let ways = binomial(first - 1, size - 1).expect("they are fewer than the whole") as usize;
         match member {
-            0 => all.resize(all.len() + ways, first),
-            _ => all.extend_from_slice(&later[later.len() - ways..]),
+            0 => all.resize(all.len() + ways as usize, first),
+            _ => all.extend_from_slice(&later[later.len() - ways as usize..]),
         }
+        ways = ways * u64::from(first - size as u32) / u64::from(first - 1).max(1);
     }
     all
 }

@@ -180,10 +180,14 @@ impl<'a> Batch<'a> {
             Op::Member { size, member } => {
                 Column::new(lists::member(*size, *member, args[0].values(), args[1].values()))
             }
+            Op::MemberOfOne { size, member } => {
+                Column::new(lists::member_of_one(*size, *member, args)).after(&args[2..])
+            }
             Op::Reduce(reduction) => reduce::reduce(*reduction, args[0], args[1], id),
 
             Op::Vector { is_polar, has_mass } => vectors::vectors(*is_polar, *has_mass, args),
             Op::SumVectors => vectors::sums(args[0], args[1]),
+            Op::MeasureChoices(measure, size) => vectors::measure_choices(*measure, *size, args),
             Op::Measure(measure) => vectors::measure(*measure, args),
         })
     }

@@ -132,15 +132,7 @@ pub fn on_float(function: Math, values: &[f64]) -> Vec<f64> {
             math::MAX_ANGLE,
             f64::cos,
         ),
-        Math::Exp => mend(
-            map(
-                values,
-                #[inline(always)]
-                |x| math::exp(x),
-            ),
-            math::MAX_EXPONENT,
-            f64::exp,
-        ),
+        Math::Exp => mend(map(values, math::exp), math::MAX_EXPONENT, f64::exp),
         Math::Cosh => {
             let cosh = map(
                 values,

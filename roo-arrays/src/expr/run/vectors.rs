@@ -1,7 +1,7 @@
 //! Four-vectors.
 
 use super::column::{Column, GOOD, Vector, at, rows, spans};
-use super::lists::{gather, worst};
+use super::lists::{gather, member, total, worst};
 use super::math::{MAX_ANGLE, MAX_EXPONENT, exp, sin_cos};
 use super::numbers::exceeds;
 use super::simd::{map_into, vectorised};
@@ -62,12 +62,23 @@ pub fn sums<'a>(lists: &Column, items: &Column) -> Column<'a> {
     Column::new(sums.collect()).after(&[lists]).worsened(worst(lists.values(), items, |status| status))
 }
 
-/// `args` has four-vectors and an index for each term.
+#[inline(always)]
+fn mass([px, py, pz, e]: Vector) -> f64 {
+    let square = e * e - (px * px + py * py + pz * pz);
+    square.abs().sqrt().copysign(square)
+}
+
+#[inline(always)]
+fn pt([px, py, ..]: Vector) -> f64 {
+    (px * px + py * py).sqrt()
+}
+
+/// `args` has four-vectors and an index for each term. They are added from the last, as in [`measure_choices`].
 pub fn measure<'a>(measure: Measure, args: &[&Column]) -> Column<'a> {
     /// Sums are made this many at a time, so that they stay in the fastest cache.
     const TILE: usize = 256;
     let terms =
-        Vec::from_iter(args.chunks(2).map(|term| (term[0].values::<Vector>(), term[1].values::<u32>())));
+        Vec::from_iter(args.rchunks(2).map(|term| (term[0].values::<Vector>(), term[1].values::<u32>())));
     let mut results = vec![0.0; args[1].len];
     let mut sums = [[0.0; 4]; TILE];
     for (results, from) in results.chunks_mut(TILE).zip((0..).step_by(TILE)) {
@@ -83,11 +94,8 @@ pub fn measure<'a>(measure: Measure, args: &[&Column]) -> Column<'a> {
             }
         }
         match measure {
-            Measure::Mass => map_into(results, sums, |[px, py, pz, e]| {
-                let square = e * e - (px * px + py * py + pz * pz);
-                square.abs().sqrt().copysign(square)
-            }),
-            Measure::Pt => map_into(results, sums, |[px, py, ..]| (px * px + py * py).sqrt()),
+            Measure::Mass => map_into(results, sums, mass),
+            Measure::Pt => map_into(results, sums, pt),
             Measure::Eta => {
                 map_into(results, sums, |[px, py, pz, _]| (pz / (px * px + py * py).sqrt()).asinh())
             }
@@ -121,4 +129,118 @@ fn add_terms<const TERMS: usize, const GOES_ON: bool>(
             }
         },
     );
+}
+
+/// Sums of choices are made this many at a time, past the end of their run.
+const LANES: usize = 8;
+
+/// Like [`measure`], for every choice of `size`. `args` are the four-vectors, their offsets, and those of the choices.
+///
+/// The choices that start with one object are that object plus the last few choices of one less. So each size is made
+/// from the one before, in *runs* that need no index.
+pub fn measure_choices<'a>(measure: Measure, size: usize, args: &[&Column]) -> Column<'a> {
+    let (vectors, from, offsets) = (args[0].values::<Vector>(), args[1].values(), args[2].values());
+    let mut runs = Vec::with_capacity(vectors.len());
+    for (items, _) in spans(from).zip(spans(offsets)).filter(|(_, choices)| !choices.is_empty()) {
+        let after = runs.len() + items.len() + 1 - size;
+        runs.extend((items.start + size - 1..items.end).map(|head| Run {
+            head,
+            rest: head..items.end,
+            after,
+        }));
+    }
+    let mut sums = [(); 4].map(|()| vec![0.0; vectors.len() + LANES]);
+    let [px, py, pz, e] = &mut sums;
+    for (vector, ((px, py), (pz, e))) in vectors.iter().zip(px.iter_mut().zip(py).zip(pz.iter_mut().zip(e))) {
+        [*px, *py, *pz, *e] = *vector;
+    }
+    for _ in 2..size {
+        sums = extend_runs(
+            &mut runs,
+            vectors,
+            &sums,
+            #[inline(always)]
+            |sum| sum,
+        );
+    }
+    let [mut results] = match measure {
+        Measure::Mass => extend_runs(
+            &mut runs,
+            vectors,
+            &sums,
+            #[inline(always)]
+            |sum| [mass(sum)],
+        ),
+        _ => extend_runs(
+            &mut runs,
+            vectors,
+            &sums,
+            #[inline(always)]
+            |sum| [pt(sum)],
+        ),
+    };
+    results.truncate(total(offsets));
+    let shape = Column::shape(args[0].len).after(&args[..1]);
+    (0..size).filter(|_| shape.statuses.is_some()).fold(Column::new(results), |results, at| {
+        results.after(&[&gather(&shape, &Column::new(member(size, at, from, offsets)))])
+    })
+}
+
+struct Run {
+    /// The first object of its choices.
+    head: usize,
+    /// Its choices, and all later ones of its list.
+    rest: std::ops::Range<usize>,
+    /// The first run of the next list.
+    after: usize,
+}
+
+/// Puts one more object in front of each run, and returns what `finish` makes of the new sums.
+#[inline(always)]
+fn extend_runs<const PARTS: usize>(
+    runs: &mut [Run],
+    vectors: &[Vector],
+    sums: &[Vec<f64>; 4],
+    finish: impl Fn(Vector) -> [f64; PARTS],
+) -> [Vec<f64>; PARTS] {
+    let count = runs.iter().map(|run| run.rest.len()).sum();
+    let mut all = [(); PARTS].map(|()| vec![0.0; count + LANES]);
+    let (mut results, [px, py, pz, e]) =
+        (all.each_mut().map(|it| &mut it[..]), sums.each_ref().map(|it| &it[..]));
+    vectorised(
+        #[inline(always)]
+        || {
+            let mut start = 0;
+            for run in &mut *runs {
+                run.head -= 1;
+                let (head, mut done) = (vectors[run.head], 0);
+                while done < run.rest.len() {
+                    let at = run.rest.start + done;
+                    let rest = [lanes(px, at), lanes(py, at), lanes(pz, at), lanes(e, at)];
+                    let mut finished = [[0.0; LANES]; PARTS];
+                    for lane in 0..LANES {
+                        let parts =
+                            finish(add([rest[0][lane], rest[1][lane], rest[2][lane], rest[3][lane]], head));
+                        for (finished, part) in finished.iter_mut().zip(parts) {
+                            finished[lane] = part;
+                        }
+                    }
+                    for (results, finished) in results.iter_mut().zip(&finished) {
+                        results[start + done..][..LANES].copy_from_slice(finished);
+                    }
+                    done += LANES;
+                }
+                (run.rest.start, start) = (start, start + run.rest.len());
+            }
+        },
+    );
+    for at in 0..runs.len() {
+        runs[at].rest.end = runs.get(runs[at].after).map_or(count, |next| next.rest.start);
+    }
+    all
+}
+
+#[inline(always)]
+fn lanes(values: &[f64], from: usize) -> [f64; LANES] {
+    values[from..from + LANES].try_into().expect("that is its length")
 }
