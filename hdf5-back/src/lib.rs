@@ -49,7 +49,7 @@ pub use checkpoint::{Checkpoint, Earlier, Snapshot};
 pub use chunks::{Compression, SEGMENTS_GROUP};
 pub use cyclus::{
     Column, Cond, DEFAULT_DUMP_COUNT, Datum, Hdf5Back, Mode, Numbering, Op, QueryResult, QueryableBackend,
-    RecBackend, Recorder, Rows, Scan, Value,
+    RecBackend, Recorder, Rows, Scan, TableReader, Value,
 };
 pub use file::{FORMAT_VERSION, File, Options};
 pub use format::ReadAt;

@@ -1,5 +1,6 @@
 //! Values in memory, split into one buffer per field as in Awkward Array.
 
+use std::io;
 use std::ops::Range;
 
 use crate::{Buffer, Scalar, Type};
@@ -226,6 +227,36 @@ impl Array {
             }
             _ => panic!("the arrays are of different types"),
         }
+    }
+
+    /// Gives each buffer room for `soon` times what it holds. One that has to grow for that gets room for `later` times,
+    /// if there is so much. It is an error if there is not even the memory to double it.
+    pub fn make_room(&mut self, soon: f64, later: f64) -> io::Result<()> {
+        fn grow(
+            len: usize,
+            room: usize,
+            times: [f64; 2],
+            mut reserve: impl FnMut(usize) -> io::Result<()>,
+        ) -> io::Result<()> {
+            let [soon, later] = times.map(|times| ((len as f64 * times) as usize).saturating_sub(len));
+            if soon <= room - len {
+                Ok(())
+            } else {
+                reserve(later.max(soon)).or_else(|_| reserve(soon.min(len)))
+            }
+        }
+        match self {
+            Self::Scalars(_, bytes) => {
+                grow(bytes.len(), bytes.capacity(), [soon, later], |more| bytes.try_reserve(more))?
+            }
+            Self::List { offsets: places, .. }
+            | Self::Option { index: places, .. }
+            | Self::Union { index: places, .. } => {
+                grow(places.len(), places.capacity(), [soon, later], |more| Ok(places.try_reserve(more)?))?;
+            }
+            Self::Fixed { .. } | Self::Record { .. } => {}
+        }
+        self.children_mut().iter_mut().try_for_each(|child| child.make_room(soon, later))
     }
 
     /// Appends one value of `source`, and returns its new place.

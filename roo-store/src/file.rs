@@ -4,13 +4,14 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use hdf5_back::{Context, File, Group, NewFile, SealedFile, Snapshot};
+use hdf5_back::{Context, File, Group, NewFile, QueryableBackend, SealedFile, Snapshot};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::limits::check_names;
 use crate::root::RootInput;
 use crate::stream::{Shared, TABLES};
+use crate::tables::Database;
 use crate::{Error, ErrorKind, ImportOptions, NewStream, Omissions, Options, Records, Result, Shard, Stream};
 
 const ATTRIBUTE: &str = "events";
@@ -42,6 +43,7 @@ pub struct EventFile {
 enum Format {
     Roo(File),
     Root(Arc<RootInput>),
+    Cyclus(Database),
 }
 
 impl EventFile {
@@ -83,6 +85,17 @@ impl EventFile {
         Self { contents: Contents { streams, ..Contents::default() }, format: Format::Root(root) }
     }
 
+    /// A database of Cyclus's, with a stream for each table.
+    pub(crate) fn open_database(path: &Path, options: &Options) -> Result<Self> {
+        let database = Database::open(path, options)?;
+        let contents = Contents { streams: database.back.tables()?, ..Contents::default() };
+        Ok(Self { format: Format::Cyclus(database), contents })
+    }
+
+    pub(crate) fn is_database(&self) -> bool {
+        matches!(self.format, Format::Cyclus(_))
+    }
+
     /// The HDF5 file underneath. A ROOT file has none.
     pub fn file(&self) -> Option<&File> {
         if let Format::Roo(file) = &self.format { Some(file) } else { None }
@@ -122,6 +135,7 @@ impl EventFile {
                 Stream::open(file.root(), name, version, self.contents.job)
             }
             Format::Root(root) => Ok(root.streams[at].clone()),
+            Format::Cyclus(database) => database.stream(name),
         }
     }
 
@@ -140,6 +154,7 @@ impl EventFile {
         match &self.format {
             Format::Roo(file) => file.root().place(),
             Format::Root(root) => &root.place,
+            Format::Cyclus(database) => &database.place,
         }
     }
 

@@ -33,8 +33,10 @@
 //! # Ok::<(), roo_store::Error>(())
 //! ```
 
+mod array_file;
 mod blocks;
 mod branch;
+mod collect;
 mod data_set;
 mod defined;
 #[cfg(feature = "export")]
@@ -56,15 +58,18 @@ mod sink;
 mod skim;
 mod stamp;
 mod stream;
+mod tables;
 mod targets;
 mod thin;
 mod verify;
 
+pub use array_file::ArrayFile;
 pub use blocks::{Block, BlockReader, BlockSize, Lost, Plan, Wanted};
 pub use branch::{
     Branch, BranchBlock, BranchClass, BranchReader, BranchSource, EntrySource, NewBranch, Outline, Shape,
     Span, Values,
 };
+pub use collect::Collector;
 pub use data_set::{Column, DataSet, Duplicates, FileOutline, Inputs, Progress, Reading, SyncKeys};
 #[cfg(feature = "export")]
 pub use export::{Export, export, export_results};
@@ -85,5 +90,6 @@ pub use sink::{Output, StreamSink};
 pub use skim::{Choice, Kept, Skim, Skimmed, skim};
 pub use stamp::Stamp;
 pub use stream::{Events, ForeignStream, NewStream, RunReader, Stream, StreamSource};
+pub use tables::tables_of;
 pub use thin::{Cut, Member, Move, Thinning, for_each_reference};
 pub use verify::{Finding, FindingKind, verify};

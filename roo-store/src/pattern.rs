@@ -10,6 +10,11 @@ pub struct Pattern {
 }
 
 impl Pattern {
+    /// The pattern that matches `name` alone.
+    pub(crate) fn literal(name: &str) -> Self {
+        Self { text: name.trim().to_owned(), wild: None }
+    }
+
     /// A real name may hold brackets, so the text also matches itself.
     pub fn matches(&self, name: &str) -> bool {
         self.text == name || self.wild.as_ref().is_some_and(|wild| wild.matches(name))

@@ -7,6 +7,6 @@ mod out_of_line;
 mod pack;
 mod unpack;
 
-pub(crate) use cell::{Cell, Kind, MAX_DESCRIPTION_BYTES, alike, datatype, descriptor_of, placed};
+pub(crate) use cell::{Cell, Kind, MAX_DESCRIPTION_BYTES, alike, datatype, descriptor_of};
 pub(crate) use out_of_line::{CACHE_BYTES, Fetch, Fetched, Put, Store, json};
 pub(crate) use unpack::Unpacker;

@@ -13,6 +13,7 @@ use super::table::{self, Table};
 use super::{numbering, scan};
 use crate::{
     Column, Cond, Error, ErrorKind, File, Options, Pool, QueryableBackend, RecBackend, Result, Rows, Scan,
+    TableReader,
 };
 
 /// Tables in an HDF5 file, in the format of Cyclus's backend of this name.
@@ -112,6 +113,11 @@ impl Hdf5Back {
     /// Streams the rows of `table` that an expression selects, such as `Time > 3 && len(Comp) == 2`.
     pub fn scan_where(&self, table: &str, expr: &Expr) -> Result<Scan> {
         self.with_table(table, |table| scan::start(table, None, &[], Some(expr)))
+    }
+
+    /// Opens `table` for reading its rows in any order.
+    pub fn reader(&self, table: &str) -> Result<TableReader> {
+        self.with_table(table, |table| TableReader::new(table, self.0.options.pool.threads()))
     }
 
     /// The number of rows in `table`, and the bytes that they take on disk without their variable-length values.

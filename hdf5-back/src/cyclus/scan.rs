@@ -4,9 +4,9 @@ use roo_arrays::expr::{Expr, Filter};
 
 use super::order::{compare, sort};
 use super::rows::find_column;
-use super::table::{Home, Table};
+use super::table::Table;
 use crate::budget::{Budget, MAX_BATCH_BYTES, MAX_READ_BYTES};
-use crate::cells::{Cell, Fetch, Unpacker, placed};
+use crate::cells::{Cell, Fetch, Unpacker};
 use crate::chunks::ChunkReader;
 use crate::{Array, Column, Cond, Context, ErrorKind, Op, Result, Rows, Scalar, Scan, Type, Value};
 
@@ -15,8 +15,6 @@ const BATCH_BYTES: usize = 128 << 10;
 
 struct Scanner {
     table: Table,
-    /// Of each column in a row.
-    offsets: Vec<usize>,
     /// The places of the columns asked for.
     wanted: Vec<usize>,
     /// The filter comes first, because its errors count rows from the start of the table.
@@ -54,7 +52,6 @@ pub(super) fn start(
     // Tests that need no store go first.
     tests.sort_by_key(|test| table.row.children()[test.column].stores().len());
     Ok(Box::new(Scanner {
-        offsets: placed(table.row.children(), 0).map(|(offset, _)| offset).collect(),
         wanted,
         filter,
         tests,
@@ -121,23 +118,13 @@ impl Iterator for Scanner {
 impl Scanner {
     /// Those of the next `count` rows that pass, or `None` if their values are too large for one batch.
     fn read(&mut self, count: u64) -> Result<Option<Rows>> {
-        let Self { table, offsets, wanted, filter, tests, chunks, stores, next, .. } = self;
+        let Self { table, wanted, filter, tests, chunks, stores, next, .. } = self;
         let (width, mut rows) = (table.row.width, Vec::<u8>::new());
         chunks.read(*next..*next + count, &mut rows)?;
         let mut budget = Budget::new(if count > 1 { MAX_BATCH_BYTES } else { MAX_READ_BYTES });
         let mut unpacker = Unpacker { stores: &mut **stores, budget: &mut budget };
-        let mut column = |at: usize, rows: &[u8], sorted: bool| -> Result<_> {
-            let (column, cells) = (&table.columns[at], rows.get(offsets[at]..).unwrap_or_default());
-            let mut values = Array::new(&column.ty);
-            let place = || format!("{}, {}", table.place(), column.place());
-            unpacker.unpack(&table.row.children()[at], cells, width, &mut values).at(place)?;
-            if sorted && !unpacker.budget.is_spent() {
-                sort(&column.ty, &mut values);
-            }
-            Ok((!unpacker.budget.is_spent()).then_some(values))
-        };
-        // Cyclus reads the slots of a fixed set or map into a real one. A series keeps the order it was given.
-        let sorted = matches!(table.home, Home::Cyclus(_));
+        let mut column = |at: usize, rows: &[u8], sorted: bool| table.unpack(at, rows, &mut unpacker, sorted);
+        let sorted = table.is_sorted();
         if let Some(filter) = filter {
             let inputs = filter.inputs().iter().map(|input| {
                 let whole = column(input.index, &rows, sorted)?;

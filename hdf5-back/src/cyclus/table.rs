@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use hdf5::LocationType;
+use hdf5::types::TypeDescriptor;
 use percent_encoding::percent_decode_str;
 
 use super::dbtypes::Numbering;
@@ -10,12 +11,13 @@ use super::digest_store::{self, StoreReaders};
 use super::file::CyclusFile;
 use super::fit::nodes;
 use super::header;
+use super::order::sort;
 use super::rows::{Column, row_type};
-use crate::cells::{Cell, Fetch, alike, descriptor_of};
+use crate::cells::{Cell, Fetch, Unpacker, alike, descriptor_of};
 use crate::chunks::{ChunkReader, Element, Segments};
 use crate::row_layout::{self, NumberedReaders, ROWS};
 use crate::sys::{self, Hdf5Result};
-use crate::{Context, Error, ErrorKind, Group, Layout, Result, Series};
+use crate::{Array, Context, Error, ErrorKind, Group, Layout, Result, Series};
 
 /// How many groups deep the table of a series is looked for.
 const MAX_SERIES_DEPTH: usize = 4;
@@ -106,6 +108,33 @@ impl Table {
             Home::Cyclus(file) => Box::new(StoreReaders::new(file)),
             Home::Series(group) => Box::new(NumberedReaders::new(group)),
         }
+    }
+
+    /// The column `at` of the stored `rows`, or `None` once the budget is spent. With `sorted`, so are its sets and maps.
+    pub fn unpack(
+        &self,
+        at: usize,
+        rows: &[u8],
+        unpacker: &mut Unpacker,
+        sorted: bool,
+    ) -> Result<Option<Array>> {
+        let (column, cells) = (&self.columns[at], self.row.children());
+        let TypeDescriptor::Compound(row) = &self.row.descriptor else { unreachable!("a row is a struct") };
+        let offset = row.fields[at].offset;
+        let (mut values, place) =
+            (Array::new(&column.ty), || format!("{}, {}", self.place(), column.place()));
+        unpacker
+            .unpack(&cells[at], rows.get(offset..).unwrap_or_default(), self.row.width, &mut values)
+            .at(place)?;
+        if sorted && !unpacker.budget.is_spent() {
+            sort(&column.ty, &mut values);
+        }
+        Ok((!unpacker.budget.is_spent()).then_some(values))
+    }
+
+    /// Cyclus reads the slots of a fixed set or map into a real one. A series keeps the order it was given.
+    pub fn is_sorted(&self) -> bool {
+        matches!(self.home, Home::Cyclus(_))
     }
 
     /// The number of rows, and the bytes that they take on disk.

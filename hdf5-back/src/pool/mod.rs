@@ -52,6 +52,19 @@ impl Pool {
         Task { job, queue }
     }
 
+    /// Ends the workers, and waits until they are gone. New work starts new ones.
+    ///
+    /// A process that may fork calls this when its work is done: the child would inherit the locks of sleeping workers,
+    /// and not their threads.
+    pub fn rest(&self) {
+        let mut workers = Vec::new();
+        self.queue().change(|state| {
+            state.shift += 1;
+            workers = std::mem::take(&mut state.handles);
+        });
+        workers.into_iter().for_each(|worker| drop(worker.join()));
+    }
+
     fn queue(&self) -> &Arc<Queue> {
         &self.0.0
     }
@@ -87,6 +100,9 @@ struct Queue {
 struct Waiting {
     jobs: VecDeque<Arc<dyn Run>>,
     workers: usize,
+    handles: Vec<thread::JoinHandle<()>>,
+    /// Counts the rests. A worker leaves at the first after its start.
+    shift: u64,
     /// The threads of [`Pool::in_order`], which take the places of workers.
     guests: usize,
     asleep: usize,
@@ -100,18 +116,20 @@ impl Queue {
         let mut state = self.state.lock();
         state.jobs.push_back(job);
         if state.jobs.len() > state.asleep && state.workers + state.guests + 1 < self.threads {
-            let queue = self.clone();
+            let (queue, shift) = (self.clone(), state.shift);
             // If the system refuses a thread, the others do its share.
-            let started = thread::Builder::new().name("roo-worker".into()).spawn(move || queue.work());
+            let started = thread::Builder::new().name("roo-worker".into()).spawn(move || queue.work(shift));
             state.workers += usize::from(started.is_ok());
+            state.handles.retain(|worker| !worker.is_finished());
+            state.handles.extend(started);
         }
         drop(state);
         self.changed.notify_one();
     }
 
-    fn work(&self) {
+    fn work(&self, shift: u64) {
         let mut state = self.state.lock();
-        while !state.closed && state.workers + state.guests < self.threads {
+        while !state.closed && state.shift == shift && state.workers + state.guests < self.threads {
             match state.jobs.pop_front() {
                 Some(job) => MutexGuard::unlocked(&mut state, move || job.run()),
                 None => self.sleep(&mut state),
@@ -202,6 +220,17 @@ impl<T: Send> Run for Job<T> {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_rest_ends_the_workers_and_loses_no_work() {
+        let pool = super::Pool::new(4);
+        for _ in 0..2 {
+            let tasks = Vec::from_iter((0..100).map(|number| pool.spawn(move || number)));
+            pool.rest();
+            assert_eq!(pool.queue().state.lock().workers, 0);
+            assert!(tasks.into_iter().map(super::Task::wait).eq(0..100));
+        }
+    }
+
     /// `--threads 100000` once aborted the process.
     #[test]
     fn number_of_threads_is_capped() {

@@ -176,6 +176,22 @@ impl ArrayReader {
         Ok(())
     }
 
+    /// Decodes the entries `range` onto the end of `out`, which is an array of the view. It refuses a series whose entries
+    /// may be absent. After a failure `out` is unusable.
+    pub fn append_to(&mut self, range: Range<u64>, out: &mut Array) -> Result<()> {
+        if self.mask.is_some() {
+            return Err(ErrorKind::Unsupported
+                .because("its entries may be absent")
+                .at(self.series().group.place()));
+        }
+        let (values, mut budget) = (self.values_of(range)?, Budget::new(MAX_READ_BYTES));
+        match &mut self.source {
+            Source::Columns(columns) => columns.read(values, out, &mut budget)?,
+            Source::Rows(rows) => rows.read(values, out, &mut budget)?,
+        }
+        if budget.is_spent() { Err(self.too_large()) } else { self.check_blanks(out) }
+    }
+
     /// For each of the entries `range`, -1 or the place of its value among those that the second result names. `None` if
     /// all entries are present.
     pub(super) fn places(&mut self, range: Range<u64>) -> Result<Option<(&[i64], Range<u64>)>> {

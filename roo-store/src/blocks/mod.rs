@@ -64,6 +64,8 @@ struct Planned {
 struct PlannedStream {
     /// For each of its files, what threads that are reading it share.
     open: Vec<Mutex<Weak<OpenPart>>>,
+    /// The one that was opened last stays open, for a loop that goes on where another has stopped.
+    last: Mutex<Option<Arc<OpenPart>>>,
     /// The events so far that it had no partner for.
     unmatched: AtomicU64,
 }
@@ -102,7 +104,7 @@ impl DataSet {
             }
             self.link(stream)?;
             let open = self.chain(stream).parts.iter().map(|_| Mutex::default()).collect();
-            Ok(Some(PlannedStream { open, unmatched: AtomicU64::new(0) }))
+            Ok(Some(PlannedStream { open, last: Mutex::default(), unmatched: AtomicU64::new(0) }))
         };
         let streams = (0..self.stream_names().len()).map(plan_stream).collect::<Result<_>>()?;
         Ok(Plan(
@@ -127,6 +129,11 @@ impl Plan {
     pub fn entry_type(&self, wanted: usize) -> Type {
         let view = self.0.wanted[wanted].view.clone();
         if self.0.optional[wanted] { Type::Option(view.into()) } else { view }
+    }
+
+    /// About the bytes that the wanted branches take per event, once decoded.
+    pub fn event_bytes(&self) -> u64 {
+        self.0.event_bytes
     }
 
     /// Cuts `positions` into the ranges that threads take. None reaches over two files.

@@ -138,7 +138,8 @@ impl BlockReader {
             self.branches.iter_mut().zip(self.plan.wanted()).filter(|(_, wanted)| wanted.stream == stream);
         stale.for_each(|(branch, _)| *branch = None);
         self.leading.take_if(|_| stream == 0);
-        let mut shared = self.plan.0.streams[stream].as_ref().expect("it is read").open[number].lock();
+        let planned = self.plan.0.streams[stream].as_ref().expect("it is read");
+        let mut shared = planned.open[number].lock();
         let part = match shared.upgrade() {
             Some(part) => part,
             None => {
@@ -154,6 +155,7 @@ impl BlockReader {
             }
         };
         *shared = Arc::downgrade(&part);
+        let _earlier = planned.last.lock().replace(part.clone());
         self.parts[stream] = Some(Attached { number, part, pairing: None });
         Ok(())
     }

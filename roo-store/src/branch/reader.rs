@@ -56,6 +56,12 @@ impl BranchReader {
         Self(Reader::Converting(Box::new(Converting { source, entries, stored, view, batch, held: 0..0 })))
     }
 
+    /// The reader underneath, if every entry is there and is stored as the view has it.
+    pub(crate) fn as_plain(&self) -> Option<&ArrayReader> {
+        let Reader::Stored(reader) = &self.0 else { return None };
+        (reader.entry_type() == *reader.view()).then_some(reader)
+    }
+
     /// The type of the values that it gives.
     pub fn view(&self) -> &Type {
         match &self.0 {

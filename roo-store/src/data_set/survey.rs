@@ -39,6 +39,7 @@ pub(crate) struct Input {
     /// The jobs that led to it, if its events have only a presumed birth to go by.
     pub history: Vec<Uuid>,
     options: Options,
+    is_database: bool,
     open: Mutex<Weak<EventFile>>,
     _kept: Option<Arc<EventFile>>,
 }
@@ -92,6 +93,7 @@ impl Part {
             bytes: path.metadata().at(|| path.display())?.len(),
             history: history.iter().map(|job| job.id).collect(),
             options: options.clone(),
+            is_database: file.is_database(),
             open: Mutex::new(Arc::downgrade(file)),
             _kept: keep.then(|| file.clone()),
         });
@@ -122,9 +124,13 @@ impl Part {
     /// Opens the file, unless it is open, and the stream.
     pub fn open(&self) -> Result<(Arc<EventFile>, Stream)> {
         let mut open = self.file.open.lock();
-        let file = open
-            .upgrade()
-            .map_or_else(|| EventFile::open(&self.file.path, &self.file.options).map(Arc::new), Ok)?;
+        let Input { path, options, is_database, .. } = &*self.file;
+        let reopen = if *is_database {
+            EventFile::open_database
+        } else {
+            |path: &Path, options: &Options| EventFile::open(path, options)
+        };
+        let file = open.upgrade().map_or_else(|| reopen(path, options).map(Arc::new), Ok)?;
         *open = Arc::downgrade(&file);
         drop(open);
         let stream = file.stream(&self.stream)?;

@@ -97,6 +97,10 @@ pub(super) struct History {
 }
 
 impl History {
+    pub(super) fn jobs(&self) -> &[JobRecord] {
+        &self.jobs
+    }
+
     pub(super) fn add(&mut self, file: &EventFile) -> Result<()> {
         let jobs = read(file, &mut self.scripts)?;
         self.jobs.extend(jobs.into_iter().filter(|job| self.ids.insert(job.id)));

@@ -118,10 +118,15 @@ impl Records {
         Ok(())
     }
 
-    /// Takes in an input whose events are not this job's, such as pile-up: its name and its history, but no totals.
+    /// Takes in the name and the history of an input, but no totals: as for pile-up, whose events are not this job's.
     pub fn add_history(&mut self, file: &EventFile) -> Result<()> {
         self.job.inputs.push(file.place().to_owned());
         self.history.add(file)
+    }
+
+    /// The jobs behind the inputs, each once.
+    pub fn history(&self) -> &[JobRecord] {
+        self.history.jobs()
     }
 
     /// Takes in only the run records and results of `file`, for a reader that writes no file.

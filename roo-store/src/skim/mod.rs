@@ -2,7 +2,7 @@
 
 mod choice;
 pub(crate) mod extract;
-mod members;
+pub(crate) mod members;
 mod thin;
 
 use std::path::{Path, PathBuf};
