@@ -36,7 +36,7 @@ enum Task {
     Interop(interop::Options),
     /// Run the test packages' programs, and compare with the expected output
     Regress(regress::Options),
-    /// Install roo and build users' crates outside the checkout, from git and from packages
+    /// Install roo and its Python package, and build users' crates, outside the checkout
     Outside,
     /// Kill writers, fill disks and damage files, many times over
     Stress(stress::Options),

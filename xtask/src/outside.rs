@@ -1,4 +1,5 @@
 //! Uses roo as someone without the checkout does: from a git URL, and from the packages that `cargo package` makes.
+//! Python's package comes from a git URL too, and from a wheel.
 //!
 //! Both hold the last commit, so cargo refuses to package uncommitted changes. Nothing is published.
 
@@ -9,9 +10,9 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use crate::setup;
 use crate::shell::Run;
 use crate::workspace::{Workspace, cargo};
+use crate::{python, setup};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -37,11 +38,11 @@ struct User {
 }
 
 pub fn run(workspace: &Workspace) -> Result<()> {
-    setup::ensure(setup::BUILD)?;
+    setup::ensure(&[setup::BUILD, &[setup::PYTHON]].concat())?;
     let (scratch, target) = (tempfile::tempdir()?, workspace.target.join("outside"));
     let [for_git, for_packages] = ["from git", "from packages"].map(|name| scratch.path().join(name));
     let commit = Command::new("git").args(["rev-parse", "HEAD"]).read()?.trim().to_owned();
-    let git = Source::Git { url: format!("file://{}", workspace.root.display()), commit };
+    let git = Source::Git { url: format!("file://{}", workspace.root.display()), commit: commit.clone() };
     let packages = package(workspace, &for_packages, &target)?;
 
     for (source, folder) in [(git, for_git), (packages, for_packages)] {
@@ -51,6 +52,8 @@ pub fn run(workspace: &Workspace) -> Result<()> {
         user.records_tables(&workspace.root)?;
         user.runs_a_job(&workspace.root)?;
     }
+    python_package_runs_its_manual(workspace, scratch.path(), &commit)?;
+    println!("Python's package works from a wheel and from git.");
     println!("The command, a crate on hdf5-back and a job program work from git and from packages.");
     Ok(())
 }
@@ -74,6 +77,33 @@ fn package(workspace: &Workspace, folder: &Path, target: &Path) -> Result<Source
     }
     fs::write(folder.join(".cargo/config.toml"), settings)?;
     Ok(Source::Packages(folder.to_owned()))
+}
+
+/// The page also uses h5py, so two HDF5 libraries meet in one process.
+fn python_package_runs_its_manual(workspace: &Workspace, scratch: &Path, commit: &str) -> Result<()> {
+    let system = Path::new(python::system_interpreter().context("Python 3.11 or newer is needed")?);
+    let wheel = python::wheel(workspace, &python::environment(workspace)?)?;
+    let git = format!("git+file://{}@{commit}#subdirectory=roo-python", workspace.root.display());
+    cargo().args(["build", "-p", "zpeak"]).run()?;
+    for (name, source) in [("python from a wheel", wheel.into_os_string()), ("python from git", git.into())] {
+        let folder = scratch.join(name);
+        Command::new(system).args(["-m", "venv"]).arg(&folder).run()?;
+        let (interpreter, mut roo) = (folder.join("bin/python"), Command::new(folder.join("bin/roo")));
+        let mut install = python::pip(&interpreter, "install");
+        install.arg(source).args(["duckdb", "h5py", "hdf5plugin", "polars", "--constraint=requirements.txt"]);
+        install.env("CARGO_TARGET_DIR", python::wheel_target(workspace)).run()?;
+
+        roo.args(["import", "examples/zpeak/data/z500.root"]).arg(folder.join("z500.h5")).run()?;
+        let mut submit = Command::new(roo.get_program());
+        submit
+            .args(["submit", "--engine=local", "--shards=2", "--"])
+            .arg(workspace.target.join("debug/zpeak"));
+        submit.arg(workspace.root.join("examples/zpeak/jobs/produce.tcl"));
+        submit.env("EVENT_STORE", &folder).current_dir(&folder).run()?;
+        let manual = workspace.root.join("roo-python/tests/manual.py");
+        Command::new(interpreter).arg(manual).env_remove("PYTHONPATH").current_dir(&folder).run()?;
+    }
+    Ok(())
 }
 
 impl User {

@@ -50,9 +50,10 @@ impl Store {
         stdout(Command::new(program).arg(format!("jobs/{name}.tcl")).env("EVENT_STORE", self.path()))
     }
 
-    /// Runs the code of `docs/python.md` here.
+    /// Runs the part of `docs/python.md` that needs no code of roo's, here.
     pub fn python_page(&self, python: &Path) -> String {
-        let blocks = include_str!("../../../../docs/python.md").split("```python\n").skip(1);
+        let (_, page) = include_str!("../../../../docs/python.md").split_once("## Without roo").unwrap();
+        let blocks = page.split("```python\n").skip(1);
         let code: String = blocks.map(|block| block.split_once("```").unwrap().0).collect();
         stdout(Command::new(python).args(["-c", &code]).current_dir(self.path()))
     }
