@@ -75,7 +75,7 @@ pub use data_set::{Column, DataSet, Duplicates, FileOutline, Inputs, Progress, R
 pub use export::{Export, export, export_results};
 pub use file::{EventFile, NewEventFile};
 pub use hdf5_back::{Compression, Error, ErrorKind, Options, Pool, Result};
-pub use hist::{Binning, Filled, Hist, HistAxis, hist, hist_of_table, totals};
+pub use hist::{Binning, Filled, Hist, HistAxis, hist, totals};
 pub use identity::{Birth, Identities, IdentityReader};
 pub use merge::{Merge, merge};
 pub use pairing::{Key, KeyReader, KeySource, Keys, PairBy, Pairing};

@@ -1,7 +1,6 @@
-//! Fills histograms with expressions, from a data set or from a table.
+//! Fills histograms with expressions.
 
 mod bins;
-mod source;
 mod survey;
 mod tally;
 
@@ -9,14 +8,14 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use hdf5_back::Hdf5Back;
-use roo_arrays::expr::{Expr, Fill, Query};
+use roo_arrays::expr::{Expr, Fill, Points, Query};
 use roo_arrays::{Axis, Context, Histogram, MAX_BINS};
 
 use crate::data_set::check_overlap;
-use crate::{BlockSize, DataSet, ErrorKind, EventFile, Reading, Records, Result, Selection, Shards};
+use crate::{
+    Block, BlockSize, DataSet, ErrorKind, EventFile, Reading, Records, Result, Selected, Selection, Shards,
+};
 use bins::{Bins, Kind};
-use source::{Source, Table};
 use survey::Survey;
 use tally::Tally;
 
@@ -85,16 +84,6 @@ pub fn hist(data: &DataSet, selection: &Selection, hists: &[Hist]) -> Result<Vec
     fill(&selected, hists)
 }
 
-/// Like [`hist`], for the rows of a `table` of Cyclus's.
-pub fn hist_of_table(
-    back: &Hdf5Back,
-    table: &str,
-    selection: &Selection,
-    hists: &[Hist],
-) -> Result<Vec<Filled>> {
-    fill(&Table::new(back, table, &query(selection, hists)?, selection.entries.clone())?, hists)
-}
-
 /// The results and run records of `inputs`, which need hold no events. Shards that overlap are refused.
 pub fn totals(inputs: &[PathBuf], reading: &Reading) -> Result<Records> {
     let (mut records, mut shards) = (Records::default(), Shards::default());
@@ -124,14 +113,15 @@ fn query(selection: &Selection, hists: &[Hist]) -> Result<Query> {
     Ok(Query { fills: hists.iter().map(fill).collect::<Result<_>>()?, ..selection.query()? })
 }
 
-fn fill(source: &impl Source, hists: &[Hist]) -> Result<Vec<Filled>> {
+fn fill(selected: &Selected, hists: &[Hist]) -> Result<Vec<Filled>> {
     if hists.is_empty() {
         return Ok(Vec::new());
     }
-    let mut surveys = survey(source, hists)?.into_iter();
+    let mut surveys = survey(selected, hists)?.into_iter();
     let mut all = Vec::new();
     for (at, hist) in hists.iter().enumerate() {
-        let kinds = Vec::from_iter(source.program().axes(at).into_iter().map(Kind::from));
+        let kinds =
+            Vec::from_iter(selected.program().expect("it has a fill").axes(at).into_iter().map(Kind::from));
         let axis = |(axis, &kind): (&HistAxis, _)| choose(axis, kind, &mut surveys).at(|| axis.expr.trim());
         let histogram = Histogram::new(hist.axes.iter().zip(&kinds).map(axis).collect::<Result<Vec<_>>>()?)?;
         all.push(Filled {
@@ -141,17 +131,34 @@ fn fill(source: &impl Source, hists: &[Hist]) -> Result<Vec<Filled>> {
         });
     }
     let empty = Vec::from_iter(all.iter().map(|filled| filled.histogram.clone()));
-    source.read(
+    read(
+        selected,
         |_| Vec::from_iter(empty.iter().map(Tally::new)),
         |tallies, points| tallies[points.fill].add(points),
         |tallies| tallies.into_iter().zip(&mut all).try_for_each(|(tally, filled)| tally.add_to(filled)),
     )?;
-    source.finish();
+    selected.plan().warn_of_unmatched();
     Ok(all)
 }
 
+/// Hands each block's points to `add`, with what `start` has made of its first position, and that to `join`, in the
+/// order of the blocks.
+fn read<T: Send>(
+    selected: &Selected,
+    start: impl Fn(u64) -> T + Sync,
+    add: impl Fn(&mut T, Points) + Sync,
+    join: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
+    let work = |(): &mut (), block: &mut Block| {
+        let mut part = start(block.positions().start);
+        selected.evaluate(block, &mut |points| add(&mut part, points)).map(|_| part)
+    };
+    selected.plan().forget_unmatched();
+    selected.plan().map(selected.positions(), || Ok(()), work, join)
+}
+
 /// Looks at the values of each axis that has no range.
-fn survey(source: &impl Source, hists: &[Hist]) -> Result<Vec<Survey>> {
+fn survey(selected: &Selected, hists: &[Hist]) -> Result<Vec<Survey>> {
     let is_open = |axis: &HistAxis| matches!(axis.binning, Binning::Chosen { range: None, .. });
     let places =
         hists.iter().enumerate().flat_map(|(fill, it)| (0..it.axes.len()).map(move |axis| (fill, axis)));
@@ -161,7 +168,8 @@ fn survey(source: &impl Source, hists: &[Hist]) -> Result<Vec<Survey>> {
         return Ok(surveys);
     }
     let limits = Vec::from_iter(open.iter().map(|_| AtomicU64::new(u64::MAX)));
-    source.read(
+    read(
+        selected,
         |position| Vec::from_iter(limits.iter().map(|limit| Survey::new(position, limit.load(Relaxed)))),
         |parts, points| {
             let own = parts.iter_mut().zip(&open).filter(|(_, (fill, _))| *fill == points.fill);

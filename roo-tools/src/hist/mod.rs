@@ -151,17 +151,11 @@ impl Arguments {
         axes.extend(self.y.as_ref().map(|y| axis(y, self.y_bins, &self.y_range, &self.y_edges)));
         let (hists, selection) = ([Hist { axes, weight: self.weight.clone() }], self.events.selection());
 
-        let mut filled = match Tables::open(&inputs[0], Some(stream), &reading.options)? {
-            Some(Tables { back, .. }) => {
-                ensure!(inputs.len() == 1, "a table is read from one file; `roo merge` joins several");
-                let filled = roo_store::hist_of_table(&back, stream, &selection, &hists);
-                filled.map_err(|error| error.at(inputs[0].display()))?
-            }
-            None => {
-                let data = DataSet::open(inputs, &Reading { leading: Some(stream.into()), ..reading })?;
-                roo_store::hist(&data, &selection, &hists)?
-            }
+        let data = match Tables::open(&inputs[0], Some(stream), &reading.options)? {
+            Some(_) => DataSet::of_table(inputs, stream, &reading)?,
+            None => DataSet::open(inputs, &Reading { leading: Some(stream.into()), ..reading })?,
         };
+        let mut filled = roo_store::hist(&data, &selection, &hists)?;
         let weight = self.weight.as_ref().map(|weight| format!(", weighted by {weight}")).unwrap_or_default();
         let condition =
             selection.condition.map(|condition| format!(" where {condition}")).unwrap_or_default();
