@@ -42,7 +42,13 @@ def test_bins_are_chosen_as_the_command_does(z500):
 
 def test_values_that_are_in_no_bin_are_warned_of(tmp_path):
     roo.write(tmp_path / "a.h5", {"Events": {"x": [0.5, np.nan, np.nan]}})
-    with pytest.warns(roo.RooWarning, match="x: no bin has the 2 values") as caught:
+    with pytest.warns(roo.RooWarning, match="x: 2 values in no bin") as caught:
         ours = roo.open(tmp_path / "a.h5")["Events"].hist("x", bins=1, range=(0, 1))
     assert ours.sum(flow=True).value == 1
     assert caught[0].filename == __file__
+
+
+def test_a_condition_as_a_weight_cuts_one_histogram_alone(z500):
+    bins = {"bins": 5, "range": (0, 50)}
+    ours = z500.hists({"cut": roo.Fill("max_p", weight="n_leptons > 0", **bins)})
+    assert ours["cut"] == z500.hist("max_p", where="n_leptons > 0", **bins)

@@ -72,5 +72,5 @@ def from_uhi(name: str, text: str) -> Hist[Any]:
 
     data = json.loads(text, object_hook=object_hook)
     if nans := data["writer_info"]["roo"]["nans"]:
-        warn(f"{name}: no bin has the {counted(nans, 'value')} that had a NaN")
+        warn(f"{name}: {counted(nans, 'value')} in no bin (NaN, or no finite weight)")
     return Hist(data)

@@ -1,6 +1,6 @@
 //! The ADL benchmark's eight analysis queries, and five of other shapes, against compiled RDataFrame and DuckDB.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::Options;
 use super::events::make_once;
 use super::table::{Table, ratio};
-use crate::peers::ROOT;
+use crate::peers::{Installed, ROOT};
 use crate::python;
 use crate::shell::Run;
 use crate::workspace::Workspace;
@@ -19,10 +19,10 @@ use crate::workspace::Workspace;
 const EVENTS: u32 = 4_000_000;
 
 /// The queries that are the benchmark's own.
-const STANDARD: usize = 8;
+pub const STANDARD: usize = 8;
 
 /// The arguments of `roo hist`, after the stream. `adl-bench.cc` has the same queries.
-const QUERIES: [&[&str]; 13] = [
+pub const QUERIES: [&[&str]; 13] = [
     &["MET_pt", "--range=0:200"],
     &["Jet.pt", "--range=15:115"],
     &["Jet.pt[abs(Jet.eta) < 1]", "--range=15:115"],
@@ -81,11 +81,8 @@ struct Measurement {
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let (root, python) = (ROOT.install(workspace)?, python::environment(workspace)?);
     let programs = workspace.build_release(&["roo-tools", "roo-bench"])?;
-    let (roo, folder) =
-        (programs.join("roo"), workspace.target.join(format!("bench/adl-seed{}", options.seed)));
-    let tree = make_once(folder.join("adl.root"), |file| {
-        root.command("adl-generate").arg(file).args([EVENTS, options.seed].map(|it| it.to_string())).run()
-    })?;
+    let (roo, tree) = (programs.join("roo"), sample(workspace, &root, options)?);
+    let folder = tree.with_file_name("");
     let (ours, parquet) = (folder.join("adl.h5"), folder.join("adl.parquet"));
     Command::new(&roo).args(["import", "--force"]).args([&tree, &ours]).run()?;
     Command::new(&roo).args(["export", "--force"]).arg(&ours).arg("-o").arg(&parquet).run()?;
@@ -155,6 +152,13 @@ fn hist(roo: &Path, file: &Path, words: &[&str], threads: &str) -> Command {
         threads,
     ]);
     command
+}
+
+/// The events as a ROOT file, in a folder of their own.
+pub fn sample(workspace: &Workspace, root: &Installed, options: &Options) -> Result<PathBuf> {
+    make_once(workspace.target.join(format!("bench/adl-seed{}/adl.root", options.seed)), |file| {
+        root.command("adl-generate").arg(file).args([EVENTS, options.seed].map(|it| it.to_string())).run()
+    })
 }
 
 fn seconds(seconds: Option<f64>) -> String {

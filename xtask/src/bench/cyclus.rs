@@ -12,7 +12,7 @@ use crate::peers::CYCLUS;
 use crate::shell::Run;
 use crate::workspace::Workspace;
 
-const WORKLOADS: [(&str, u32); 3] = [("fixed", 1_000_000), ("repeated", 100_000), ("unique", 50_000)];
+pub const WORKLOADS: [(&str, u32); 3] = [("fixed", 1_000_000), ("repeated", 100_000), ("unique", 50_000)];
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let oracle = CYCLUS.install(workspace)?.path("cyclus-oracle");

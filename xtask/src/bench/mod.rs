@@ -8,6 +8,7 @@ mod growth;
 mod import;
 mod memory;
 mod production;
+mod python;
 mod table;
 mod wide;
 
@@ -39,6 +40,8 @@ enum Group {
     Adl,
     /// Write and query tables, against Cyclus
     Tables,
+    /// Arrays, histograms and frames in Python, against pyarrow, uproot, the command and SQLite
+    Python,
 }
 
 #[derive(clap::Args)]
@@ -88,6 +91,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         Group::Growth => growth::run(workspace, options),
         Group::Checkpoints => checkpoints::run(workspace, options),
         Group::Adl => adl::run(workspace, options),
+        Group::Python => python::run(workspace, options),
         Group::Tables => cyclus::run(workspace, options),
     })
 }
