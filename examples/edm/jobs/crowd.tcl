@@ -1,5 +1,6 @@
 # Fits tracks under pile-up, and keeps of the hits and particles only what those lead to. First make the soft
-# collisions, by running generate.tcl and simulate.tcl with SAMPLE=soft.
+# collisions, by running generate.tcl and simulate.tcl with SAMPLE=soft. The output comes in parts of 1 GB:
+# part-00001.z-crowded.h5 and so on.
 
 talkto RooEventInput {
     input stream Sim sim
@@ -24,5 +25,6 @@ talkto RooEventOutput {
         output stream $stream z-crowded.h5
         output paths $stream Everything
     }
+    output rollover -size 1GB
 }
 events begin

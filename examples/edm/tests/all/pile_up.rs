@@ -104,11 +104,11 @@ fn the_crowded_sample_has_tracks_of_both_inputs_and_both_in_its_history() -> Res
     let folder = Folder::new();
     folder.run("soft", SOFT_EVENTS, &["generate", "simulate"]);
     folder.run("z", 20, &["generate", "simulate", "crowd"]);
-    let history = EventFile::open(folder.path("z-crowded.h5"), &Options::default())?.history()?;
+    let history = EventFile::open(folder.path("part-00001.z-crowded.h5"), &Options::default())?.history()?;
     assert_eq!(history.len(), 5);
     assert!(history[4].inputs.iter().any(|input| input == "soft-sim.h5"));
 
-    let mut job = folder.job("z", &[("Reco", "crowded"), ("Sim", "crowded"), ("Gen", "crowded")])?;
+    let mut job = folder.job("part-*.z", &[("Reco", "crowded"), ("Sim", "crowded"), ("Gen", "crowded")])?;
     for (loader, key) in [("PixelHitsLoad", "pileup_pixel_hits"), ("ParticlesLoad", "pileup_particles")] {
         job.clone_module(loader, key)?;
         ["key", "branch"].iter().try_for_each(|parameter| job.set(key, parameter, key))?;
