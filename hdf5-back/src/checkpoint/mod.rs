@@ -11,7 +11,7 @@ mod snapshot;
 mod tests;
 
 use std::collections::BTreeSet;
-use std::io::{self, Cursor, Write};
+use std::io::{self, Cursor, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::thread::{self, JoinHandle};
 use std::{fs, panic};
@@ -26,6 +26,9 @@ use crate::{Context, ErrorKind, PartialFile, Result};
 
 /// The first bytes of the file. What follows is for the program that wrote it alone, and ends in a CRC-32.
 const SIGNATURE: &[u8] = concat!("roo checkpoint ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
+
+/// What that starts with in every release.
+const KIND: &[u8] = b"roo checkpoint ";
 
 /// The latest checkpoint of some files that are written together. It survives a kill or a power cut at any moment, and
 /// stays until it is [discarded](Self::discard).
@@ -158,7 +161,7 @@ impl Checkpoint {
     pub fn discard(&mut self) -> Result<()> {
         self.wait()?;
         let Names { path, .. } = &self.names;
-        if fs::symlink_metadata(path).is_err() {
+        if !self.names.is_ours() {
             return Ok(());
         }
         self.names.remove_links(None)?;
@@ -175,8 +178,18 @@ impl Drop for Checkpoint {
 }
 
 impl Names {
+    /// Whether the file is there, and no other that happens to have its name.
+    fn is_ours(&self) -> bool {
+        let mut start = Vec::new();
+        let read = |file: fs::File| file.take(KIND.len() as u64).read_to_end(&mut start);
+        self.path.is_file() && fs::File::open(&self.path).and_then(read).is_ok() && KIND.starts_with(&start)
+    }
+
     fn link(&self, links: &[Link]) -> Result<()> {
         fs::File::options().append(true).create(true).open(&self.path).at(|| self.path.display())?;
+        if !self.is_ours() {
+            return Err(ErrorKind::Invalid.because("another file has its name").at(self.path.display()));
+        }
         links.iter().try_for_each(|link| link.make(self.own))
     }
 
@@ -184,7 +197,7 @@ impl Names {
     fn commit(&self, state: &[u8]) -> Result<()> {
         self.folders.iter().try_for_each(|folder| sync_folder(folder).at(|| folder.display()))?;
         let earlier = fs::File::open(&self.path).ok().and_then(|mut file| {
-            io::Seek::seek(&mut file, io::SeekFrom::Start(SIGNATURE.len() as u64)).ok()?;
+            file.seek(io::SeekFrom::Start(SIGNATURE.len() as u64)).ok()?;
             rmp_serde::from_read::<_, Tag>(file).ok()
         });
         let file = PartialFile::create(&self.path, true)?;

@@ -182,3 +182,14 @@ fn the_size_of_a_file_is_known_before_it_is_finished() {
         assert!(estimate.abs_diff(size) < size / 50, "{estimate} for {size}");
     }
 }
+
+#[test]
+fn another_file_of_its_name_is_neither_replaced_nor_removed() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("data.h5");
+    let (mut writing, mut checkpoint) = (Writing::start(&path, Compression::Zstd), Checkpoint::of([&path]));
+    fs::write(checkpoint.path(), "a model's weights").unwrap();
+    writing.save(&mut checkpoint);
+    checkpoint.discard().unwrap();
+    assert_eq!(fs::read_to_string(checkpoint.path()).unwrap(), "a model's weights");
+}
