@@ -17,6 +17,9 @@ const JOBS: [(&str, &str); 2] = [("generate", "z-gen.h5"), ("simulate", "z-sim.h
 /// The seconds between checkpoints: none, the default, one, and so few that the cost of one stands out of the noise.
 const INTERVALS: [&str; 4] = ["0", "300", "1", "0.1"];
 
+/// The jobs get this many times the events asked for, so that each takes some seconds.
+const LONGER: u64 = 3;
+
 const DEFAULT_SECONDS: f64 = 300.0;
 
 #[derive(Clone, Copy)]
@@ -29,8 +32,9 @@ struct Timed {
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let program = workspace.build_release(&["edm"])?.join("edm");
     let scratch = options.fresh_scratch(workspace)?;
+    let events = LONGER * u64::from(options.events);
     let columns = ["none, s", "default", "every 1 s", "ms for each", "of 300 s", "size"];
-    let mut table = Table::new(format!("checkpoints, {} events", options.events), columns);
+    let mut table = Table::new(format!("checkpoints, {events} events"), columns);
     for ((job, output), threads) in JOBS.into_iter().flat_map(|job| [(job, "1"), (job, "2")]) {
         let mut best = [Timed { seconds: f64::INFINITY, checkpoints: 0, bytes: 0 }; INTERVALS.len()];
         // In turn, so that a busy spell does not fall on one setting.
@@ -48,18 +52,21 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
                     "--seed",
                     &options.seed.to_string(),
                 ]);
-                let timed = time(command.env("EVENTS", options.events.to_string()), &scratch.join(output))?;
+                let timed = time(command.env("EVENTS", events.to_string()), &scratch.join(output))?;
                 *best = if timed.seconds < best.seconds { timed } else { *best };
             }
         }
         let [none, default, each_second, often] = best;
-        ensure!(each_second.checkpoints > 0, "{job} took under a second; give more --events");
         let more = |ratio: f64| format!("{:+.1}%", 100.0 * (ratio - 1.0));
-        let each = (often.seconds - none.seconds) / often.checkpoints as f64;
+        let each = (often.seconds - none.seconds) / often.checkpoints.max(1) as f64;
         let cells = [
             format!("{:.2}", none.seconds),
             more(default.seconds / none.seconds),
-            more(each_second.seconds / none.seconds),
+            if each_second.checkpoints > 0 {
+                more(each_second.seconds / none.seconds)
+            } else {
+                "too short".into()
+            },
             format!("{:.1}", 1000.0 * each),
             format!("{:.3}%", 100.0 * each / DEFAULT_SECONDS),
             more(often.bytes as f64 / none.bytes as f64),
