@@ -36,11 +36,13 @@ pub(super) struct OpenPart {
     pub file: Arc<EventFile>,
     pub stream: Stream,
     /// For each wanted branch. `None` if the file lacks it.
-    branches: Vec<OnceLock<Result<Option<(Branch, BranchReader)>>>>,
+    branches: Vec<OnceLock<Result<Option<OpenBranch>>>>,
     leading: OnceLock<Result<(IdentityReader, RunReader)>>,
     /// For a part of the leading stream: by the numbers of another stream and of its part.
     pairings: Mutex<HashMap<[usize; 2], Pairing>>,
 }
+
+type OpenBranch = (Branch, BranchReader);
 
 /// Pairings that an [`OpenPart`] keeps. Each may hold a file open.
 const KEPT_PAIRINGS: usize = 16;

@@ -166,7 +166,7 @@ fn long_lists_of_indices_are_searched_in_any_order() {
 
 #[test]
 fn runs_that_change_with_every_event_come_back() {
-    let (folder, run) = (Folder::new(), |entry: u64| (entry % 5 > 0).then_some(entry % 2));
+    let (folder, run) = (Folder::new(), |entry: u64| (!entry.is_multiple_of(5)).then_some(entry % 2));
     folder.write("a", 5000, |stream| {
         (0..5000).for_each(|entry| stream.add_entries(1, run(entry)));
         vec![branch(stream, "entry_number", &Vec::from_iter(0..5000u64))]
