@@ -60,16 +60,20 @@ def test_a_frame_keeps_types_and_missing_values(tmp_path):
         "name": ["é", None, "é"],
         "colour": ak.str.to_categorical(["red", "blue", "red"]),
         "hits": [[1], [], [2, 3]],
+        "map": [[(1, 0.5), (2, 1.5)], [], [(3, 2.5)]],
+        "words": [["a"], [], ["b", "c"]],
     }
     roo.write(tmp_path / "a.h5", {"Events": branches})
     frame = roo.open(tmp_path / "a.h5")["Events"].to_pandas()
+    assert [cell.tolist() for cell in frame.pop("hits")] == branches["hits"]
+    assert [dict(cell) for cell in frame.pop("map")] == [{1: 0.5, 2: 1.5}, {}, {3: 2.5}]
     assert frame.astype(object).where(frame.notna(), None).to_dict("list") == {
         "id": [2**62 + 1, None, 3],
         "tag.a": [1.5, 1.5, None],
         "tag.b.c": [True, True, None],
         "name": ["é", None, "é"],
         "colour": ["red", "blue", "red"],
-        "hits": [[1], [], [2, 3]],
+        "words": [["a"], [], ["b", "c"]],
     }
     assert frame.colour.dtype == "category"
 

@@ -214,7 +214,7 @@ class Stream:
         """A frame with a row for each event. The arguments are those of `select`.
 
         A record gives a column such as `tag.mass` for each member. A list stays one
-        cell, which is slow; `ak.to_dataframe` gives a row for each item instead.
+        cell, as a NumPy array if it can; `ak.to_dataframe` gives a row for each item.
         """
         from roo import _pandas
 
