@@ -94,12 +94,13 @@ fn python_package_runs_its_manual(workspace: &Workspace, scratch: &Path, commit:
         install.env("CARGO_TARGET_DIR", python::wheel_target(workspace)).run()?;
 
         roo.args(["import", "examples/zpeak/data/z500.root"]).arg(folder.join("z500.h5")).run()?;
+        let job =
+            [workspace.target.join("debug/zpeak"), workspace.root.join("examples/zpeak/jobs/produce.tcl")];
         let mut submit = Command::new(roo.get_program());
-        submit
-            .args(["submit", "--engine=local", "--shards=2", "--"])
-            .arg(workspace.target.join("debug/zpeak"));
-        submit.arg(workspace.root.join("examples/zpeak/jobs/produce.tcl"));
+        submit.args(["submit", "--engine=local", "--shards=2", "--"]).args(&job);
         submit.env("EVENT_STORE", &folder).current_dir(&folder).run()?;
+        // The page is about the files of one process.
+        Command::new(&job[0]).arg("--force").arg(&job[1]).env("EVENT_STORE", &folder).run()?;
         let manual = workspace.root.join("roo-python/tests/manual.py");
         Command::new(interpreter).arg(manual).env_remove("PYTHONPATH").current_dir(&folder).run()?;
     }
