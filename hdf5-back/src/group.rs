@@ -17,6 +17,10 @@ use crate::{Context, Error, ErrorKind, Pool, Result};
 /// Up to 64 links lie in a group's own header, which is smaller and quicker to read than a heap. HDF5's default is 8.
 const LINKS_IN_HEADER: LinkPhaseChange = LinkPhaseChange { max_compact: 64, min_dense: 48 };
 
+/// What the smallest series needs in its header: one link, `form` and `length`. More lies in further blocks, each of
+/// which costs 28 bytes and a read.
+const HEADER_BYTES: u32 = 147;
+
 /// A group of a [`File`](crate::File), which can only be read, or of a [`NewFile`](crate::NewFile), which can only be
 /// written.
 #[derive(Clone)]
@@ -90,7 +94,8 @@ impl Group {
         if name.is_empty() || hdf5.link_exists(&link) {
             return Err(ErrorKind::Invalid.because("the name is empty, or used twice").at(place));
         }
-        let builder = hdf5.create_group_builder().obj_track_times(false);
+        let roomy = sys::group_with_room(HEADER_BYTES).or_io().at(|| &place)?;
+        let builder = hdf5.create_group_builder().set_gcpl(&roomy).obj_track_times(false);
         let created = builder.with_gcpl(|it| it.link_phase_change(LINKS_IN_HEADER)).create(&*link).or_io();
         Ok(Self::new(created.at(|| &place)?, self.outbox()?.clone(), &place, self.pool.clone()))
     }

@@ -7,11 +7,14 @@ use hdf5::Datatype;
 
 use super::MAX_CHUNK_BYTES;
 use super::codec::Recipe;
-use crate::sys::{ChunkedList, Hdf5Result};
-use crate::{Context, Group, Result, Scalar};
+use crate::sys::{self, ChunkedList, Creation, Hdf5Result};
+use crate::{Compression, Context, Group, Result, Scalar};
 
 /// Chunks after which a column's recipe is chosen again, because data changes along a file.
 const RECIPE_LIFE: u64 = 32;
+
+/// A column of up to this many bytes lies in its header. As a chunk, it would take more room than compression saves.
+const MAX_COMPACT_BYTES: usize = 128;
 
 /// Appends elements to a new dataset. The dataset is made with its first chunk, so that one which never fills a
 /// chunk is stored in a chunk of its own size.
@@ -113,13 +116,18 @@ impl ChunkWriter {
 
     /// Sends the last chunk.
     pub(crate) fn finish(mut self) -> Result<()> {
-        if !self.chunk.is_empty() {
-            return self.send(true);
-        }
-        // `h5repack` cannot add a filter to an empty dataset that is not in chunks.
-        let created =
-            ChunkedList::create(self.group.hdf5()?, &self.name, &self.datatype, (0..).into(), 1, &[]);
-        created.map(drop).or_io().at(|| self.group.place_of(&self.name))
+        let is_compact = self.dataset.is_none()
+            && self.chunk.len() <= MAX_COMPACT_BYTES
+            && self.group.outbox()?.compression != Compression::None;
+        let Self { group, name, datatype, chunk, .. } = &self;
+        let written = match chunk.len() {
+            // `h5repack` cannot add a filter to an empty dataset that is not in chunks.
+            0 => ChunkedList::create(group.hdf5()?, name, datatype, (0..).into(), Creation::chunked(1, &[]))
+                .map(drop),
+            _ if is_compact => sys::write_compact(group.hdf5()?, name, datatype, chunk),
+            _ => return self.send(true),
+        };
+        written.or_io().at(|| group.place_of(name))
     }
 
     fn send(&mut self, last: bool) -> Result<()> {
@@ -156,8 +164,7 @@ impl ChunkWriter {
                     &self.name,
                     &self.datatype,
                     extent,
-                    count as u64,
-                    filters,
+                    Creation::chunked(count, filters),
                 );
                 self.dataset.insert(created.or_io().at(|| &place)?.into()).clone()
             }

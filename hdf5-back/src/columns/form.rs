@@ -7,6 +7,9 @@ use crate::chunks::{ChunkReader, ChunkWriter, Element, Segments};
 use crate::sys::Hdf5Result;
 use crate::{Buffer, Context, ErrorKind, Group, Result, Type};
 
+/// The attribute with the number of entries.
+pub(crate) const LENGTH: &str = "length";
+
 pub(crate) fn write_form(group: &Group, ty: &Type, entries: u64, masked: bool) -> Result<()> {
     let Form { json, constants } = Form::new(ty, masked);
     for (column, bytes) in constants {
@@ -19,7 +22,10 @@ pub(crate) fn write_form(group: &Group, ty: &Type, entries: u64, masked: bool) -
     let hdf5 = group.hdf5()?;
     let attributes = || {
         hdf5.new_attr::<VarLenUnicode>().create("form")?.write_scalar(&form)?;
-        hdf5.new_attr::<u64>().create("length")?.write_scalar(&entries)
+        match u32::try_from(entries) {
+            Ok(entries) => hdf5.new_attr::<u32>().create(LENGTH)?.write_scalar(&entries),
+            Err(_) => hdf5.new_attr::<u64>().create(LENGTH)?.write_scalar(&entries),
+        }
     };
     attributes().or_io().at(|| group.place())
 }
@@ -41,7 +47,7 @@ pub(crate) fn verify_form(group: &Group, ty: &Type, entries: u64, masked: bool) 
         let differs = || ErrorKind::Damaged.because("its form or length is not that of its schema");
         let attribute = |name| object.attribute(name)?.ok_or_else(differs);
         let form = serde_json::from_slice(&attribute("form")?.text()?).ok();
-        (form == Some(json) && attribute("length")?.integers::<u64>()? == [entries])
+        (form == Some(json) && attribute(LENGTH)?.integers::<u64>()? == [entries])
             .then_some(())
             .ok_or_else(differs)
     };

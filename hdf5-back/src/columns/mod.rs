@@ -5,7 +5,7 @@ mod places;
 mod reader;
 mod writer;
 
-pub(crate) use form::{verify_form, write_form};
+pub(crate) use form::{LENGTH, verify_form, write_form};
 pub(crate) use places::count_up;
 pub(crate) use reader::ColumnReader;
 pub(crate) use writer::ColumnWriter;

@@ -6,7 +6,7 @@ use super::file::CyclusFile;
 use super::header;
 use super::table::Table;
 use crate::chunks::{DEFLATE, MAX_CHUNK_BYTES, Outbox, Recipe, SHUFFLE};
-use crate::sys::{self, ChunkedList, Hdf5Result};
+use crate::sys::{self, ChunkedList, Creation, Hdf5Result};
 use crate::{Context, ErrorKind, Result};
 
 /// Bytes per chunk of a table that has this many when it is first written.
@@ -121,8 +121,7 @@ impl Target {
             &table.name,
             &table.row.datatype()?,
             (0..).into(),
-            chunk_len as u64,
-            filters,
+            Creation { has_attributes: true, ..Creation::chunked(chunk_len, filters) },
         )
         .or_io()?;
         header::write(list.dataset(), &table.name, &table.columns).or_io()?;

@@ -81,18 +81,22 @@ impl Dataset {
         self.datatype.width
     }
 
-    /// Whether the bytes of its elements mean what those of `scalar` do, or for `None` those of a row.
-    pub(crate) fn holds(&self, scalar: Option<Scalar>) -> bool {
-        use Scalar::{Bool, F32, F64, I8, I16, I32, I64};
-        match (self.datatype.class, scalar) {
-            (Class::ForeignNumber | Class::VariableLength, _) => false,
-            (_, None) => true,
-            (class, Some(F32 | F64)) => class == Class::Float,
-            (class, Some(Bool)) => class != Class::FixedString,
-            (class, Some(integer)) => {
-                class == Class::Integer { is_signed: matches!(integer, I8 | I16 | I32 | I64) }
-            }
-        }
+    /// What its elements are, if they are little-endian numbers or, as h5py stores them, bools.
+    pub(crate) fn scalar(&self) -> Option<Scalar> {
+        use Scalar::*;
+        let choices: &[_] = match self.datatype.class {
+            Class::Integer { is_signed: true } => &[I8, I16, I32, I64],
+            Class::Integer { is_signed: false } => &[U8, U16, U32, U64],
+            Class::Float => &[F32, F64],
+            Class::Enum => &[Bool],
+            _ => &[],
+        };
+        choices.iter().copied().find(|scalar| scalar.width() as u64 == self.width())
+    }
+
+    /// Whether its elements can be taken for cells: they are no references, and not big-endian.
+    pub(crate) fn is_plain(&self) -> bool {
+        !matches!(self.datatype.class, Class::ForeignNumber | Class::VariableLength)
     }
 
     pub(crate) fn filters(&self) -> &[Filter] {

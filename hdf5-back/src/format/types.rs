@@ -7,6 +7,7 @@ use crate::Result;
 const INTEGER: u8 = 0;
 const FLOAT: u8 = 1;
 const STRING: u8 = 3;
+const ENUM: u8 = 8;
 const VARIABLE_LENGTH: u8 = 9;
 
 // The flags of a number.
@@ -29,6 +30,7 @@ pub(crate) enum Class {
     /// A number that is big-endian, or leaves some of its bits unused.
     ForeignNumber,
     FixedString,
+    Enum,
     /// A reference into the global heap.
     VariableLength,
     Other,
@@ -47,6 +49,7 @@ impl Datatype {
             INTEGER => Class::Integer { is_signed: flags & IS_SIGNED != 0 },
             FLOAT => Class::Float,
             STRING => Class::FixedString,
+            ENUM => Class::Enum,
             VARIABLE_LENGTH => Class::VariableLength,
             _ => Class::Other,
         };

@@ -16,12 +16,15 @@ pub use typed::{Reader, Writer};
 pub use writer::ArrayWriter;
 
 use crate::chunks::Segments;
-use crate::columns::verify_form;
+use crate::columns::{LENGTH, verify_form};
 use crate::format::Dataset;
 use crate::{Compression, Context, ErrorKind, Group, Result, Type};
 
 /// The attribute that holds a [`Schema`].
 const SCHEMA: &str = "schema";
+
+/// The one dataset of a series of plain numbers.
+const NUMBERS: &str = "entries-data";
 
 /// How the values of a series lie in the file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,6 +63,33 @@ impl Schema {
     fn is_masked(&self) -> bool {
         self.values != self.entries || matches!(self.ty, Type::Option(_))
     }
+
+    /// Whether the series is one column of numbers, which says all that its schema would. Leaving those out matters in a
+    /// short file with a thousand trigger bits.
+    fn is_implied(&self) -> bool {
+        self.layout == Layout::Columns && matches!(self.ty, Type::Scalar(_)) && !self.is_masked()
+    }
+
+    /// That of `group`, if it holds such a series.
+    fn implied(group: &Group) -> Result<Option<Self>> {
+        let object = group.object()?;
+        let find = || {
+            let Some(length) = object.attribute(LENGTH)? else { return Ok(None) };
+            if object.members()? != [NUMBERS] {
+                return Ok(None);
+            }
+            let data = group.dataset(NUMBERS).at(|| format!("dataset {NUMBERS}"))?;
+            let schema = |scalar| Self {
+                layout: Layout::Columns,
+                ty: Type::Scalar(scalar),
+                entries: data.len(),
+                values: data.len(),
+            };
+            let is_whole = length.integers::<u64>()? == [data.len()];
+            Ok::<_, crate::Error>(data.scalar().filter(|_| is_whole).map(schema))
+        };
+        find().at(|| group.place())
+    }
 }
 
 /// A stored series, described but not yet read.
@@ -73,7 +103,10 @@ impl Series {
     /// Reads the description of the series in `group`.
     pub fn open(group: Group) -> Result<Self> {
         let missing = || ErrorKind::Damaged.because("it has no schema").at(group.place());
-        let schema: Schema = group.description(SCHEMA)?.ok_or_else(missing)?;
+        let schema = match group.description(SCHEMA)? {
+            Some(schema) => schema,
+            None => Schema::implied(&group)?.ok_or_else(missing)?,
+        };
         schema.ty.validate().and(limits::check_counts(schema.entries, schema.values)).at(|| group.place())?;
         Ok(Self { group, schema })
     }
@@ -85,7 +118,8 @@ impl Series {
 
     /// Whether `group` holds a series.
     pub fn is_in(group: &Group) -> Result<bool> {
-        Ok(group.object()?.attribute(SCHEMA).at(|| group.place())?.is_some())
+        Ok(group.object()?.attribute(SCHEMA).at(|| group.place())?.is_some()
+            || Schema::implied(group)?.is_some())
     }
 
     /// The group that holds it.

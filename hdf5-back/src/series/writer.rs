@@ -168,7 +168,9 @@ impl ArrayWriter {
         if schema.layout == Layout::Columns {
             write_form(&group, &schema.ty, schema.entries, schema.is_masked())?;
         }
-        group.describe(SCHEMA, &schema)?;
+        if !schema.is_implied() {
+            group.describe(SCHEMA, &schema)?;
+        }
         group.outbox()?.unfinished.fetch_sub(1, Relaxed);
         Ok(())
     }

@@ -7,6 +7,7 @@ use hdf5::{Dataset, Dataspace, Datatype, Extent, h5check};
 use hdf5_sys::h5p::H5P_DEFAULT;
 use hdf5_sys::{h5d, h5p, h5t, h5z};
 
+use super::Creation;
 use super::fence::Fenced;
 use crate::format::{Filter, Reference};
 
@@ -61,23 +62,17 @@ impl ChunkedList {
         })
     }
 
-    /// Creates one, with filters given as id and parameters.
+    /// `creation` must give a chunk's length.
     pub(crate) fn create(
         group: &hdf5::Group,
         name: &str,
         datatype: &Datatype,
         extent: Extent,
-        chunk_len: u64,
-        filters: &[(i32, &[u32])],
+        creation: Creation,
     ) -> hdf5::Result<Self> {
-        let dataset = super::create_dataset(
-            group,
-            name,
-            datatype,
-            &Dataspace::try_new(extent)?,
-            Some(chunk_len as usize),
-            filters,
-        )?;
+        let (chunk_len, filters) =
+            (creation.chunk_len.ok_or("not a list in chunks")? as u64, creation.filters);
+        let dataset = super::create_dataset(group, name, datatype, &Dataspace::try_new(extent)?, creation)?;
         let filters = filters.iter().map(|&(id, _)| Filter { id, is_optional: true }).collect();
         Ok(Self { dataset, chunk_len, width: datatype.size() as u64, filters })
     }

@@ -12,10 +12,12 @@ pub(crate) mod zstd;
 
 use std::ffi::{CStr, CString};
 
+use hdf5::plist::GroupCreate;
 use hdf5::sync::sync;
 use hdf5::{Attribute, Dataset, Dataspace, Datatype, Location, h5check};
 use hdf5_sys::h5p::H5P_DEFAULT;
-use hdf5_sys::{h5a, h5d, h5l, h5p, h5z};
+use hdf5_sys::h5s::H5S_ALL;
+use hdf5_sys::{h5a, h5d, h5l, h5p, h5t, h5z};
 
 pub(crate) use chunks::ChunkedList;
 pub(crate) use elements::Elements;
@@ -28,37 +30,57 @@ fn c_string(name: &str) -> hdf5::Result<CString> {
     CString::new(name).map_err(|_| "a name holds a NUL".into())
 }
 
-/// Creates a dataset, with filters given as id and parameters.
-/// `chunk_len` is `None` for a dataset that stays empty.
+/// The properties of a group whose header starts with room for `bytes` of links and attributes.
+pub(crate) fn group_with_room(bytes: u32) -> hdf5::Result<GroupCreate> {
+    // HDF5 sizes a header by the links that it expects, and a link has this many bytes beside its name.
+    const LINK_BYTES: u32 = 15;
+    let properties = GroupCreate::try_new()?;
+    // SAFETY: the id is live.
+    sync(|| unsafe { h5check(h5p::H5Pset_est_link_info(properties.id(), 1, bytes - LINK_BYTES)) })?;
+    Ok(properties)
+}
+
+/// What a new dataset is like, apart from its type and shape.
+#[derive(Clone, Copy)]
+pub(crate) struct Creation<'a> {
+    /// Elements per chunk, in each dimension. With `None` the data lies in the header.
+    pub chunk_len: Option<usize>,
+    /// As id and parameters.
+    pub filters: &'a [(i32, &'a [u32])],
+    /// Whether its header gets room for attributes.
+    pub has_attributes: bool,
+}
+
+impl<'a> Creation<'a> {
+    pub(crate) fn chunked(chunk_len: usize, filters: &'a [(i32, &'a [u32])]) -> Self {
+        Self { chunk_len: Some(chunk_len), filters, has_attributes: false }
+    }
+}
+
 pub(crate) fn create_dataset(
     group: &hdf5::Group,
     name: &str,
     datatype: &Datatype,
     space: &Dataspace,
-    chunk_len: Option<usize>,
-    filters: &[(i32, &[u32])],
+    creation: Creation,
 ) -> hdf5::Result<Dataset> {
-    let name = c_string(name)?;
+    let (name, Creation { chunk_len, filters, has_attributes }) = (c_string(name)?, creation);
     if filters.iter().any(|(id, _)| *id == crate::chunks::ZSTD) {
         filter::register_zstd()?;
     }
     let mut builder = hdf5::plist::DatasetCreate::build();
-    if let Some(chunk_len) = chunk_len {
-        builder.chunk(vec![chunk_len; space.ndim()]);
-    }
+    match chunk_len {
+        Some(chunk_len) => builder.chunk(vec![chunk_len; space.ndim()]),
+        None => builder.layout(hdf5::dataset::Layout::Compact),
+    };
     let properties = builder.obj_track_times(false).finish()?;
     // SAFETY: the ids are those of live handles, and each pointer is valid for the length given with it.
     sync(|| unsafe {
-        for (id, values) in filters {
-            h5check(h5p::H5Pset_filter(
-                properties.id(),
-                *id,
-                h5z::H5Z_FLAG_OPTIONAL,
-                values.len(),
-                values.as_ptr(),
-            ))?;
-        }
         let (parent, plist) = (group.id(), properties.id());
+        for (id, values) in filters {
+            h5check(h5p::H5Pset_filter(plist, *id, h5z::H5Z_FLAG_OPTIONAL, values.len(), values.as_ptr()))?;
+        }
+        h5check(h5p::H5Pset_dset_no_attrs_hint(plist, (!has_attributes).into()))?;
         let id = h5d::H5Dcreate2(
             parent,
             name.as_ptr(),
@@ -69,6 +91,40 @@ pub(crate) fn create_dataset(
             H5P_DEFAULT,
         );
         hdf5::from_id(h5check(id)?)
+    })
+}
+
+/// Creates a list of `elements` that lie in its header, under the header's checksum.
+pub(crate) fn write_compact(
+    group: &hdf5::Group,
+    name: &str,
+    datatype: &Datatype,
+    elements: &[u8],
+) -> hdf5::Result<()> {
+    let space = Dataspace::try_new(elements.len() / datatype.size())?;
+    let dataset = create_dataset(
+        group,
+        name,
+        datatype,
+        &space,
+        Creation { chunk_len: None, filters: &[], has_attributes: false },
+    )?;
+    // SAFETY: the ids are live, and `elements` fills the dataset, whose type is checked to be free of pointers.
+    sync(|| unsafe {
+        if h5t::H5Tdetect_class(datatype.id(), h5t::H5T_VLEN) != 0
+            || h5t::H5Tis_variable_str(datatype.id()) != 0
+        {
+            return Err("the elements are of variable length".into());
+        }
+        h5check(h5d::H5Dwrite(
+            dataset.id(),
+            datatype.id(),
+            H5S_ALL,
+            H5S_ALL,
+            H5P_DEFAULT,
+            elements.as_ptr().cast(),
+        ))
+        .map(drop)
     })
 }
 

@@ -10,7 +10,7 @@ use hdf5_sys::{h5ac, h5d, h5f, h5t};
 
 use super::chunks::H5Dget_chunk_storage_size;
 use super::fence::Fenced;
-use super::{c_string, create_dataset, write_string};
+use super::{Creation, c_string, create_dataset, write_string};
 
 /// A 5-D dataset in which each element is a chunk of its own, of 16 bytes.
 pub(crate) struct Sparse(Dataset, Fenced);
@@ -25,7 +25,7 @@ impl Sparse {
         limit: Option<usize>,
     ) -> hdf5::Result<Self> {
         let space = Dataspace::try_new(vec![hdf5::Extent::new(extent, limit); 5])?;
-        create_dataset(group, name, datatype, &space, Some(1), &[]).and_then(Self::new)
+        create_dataset(group, name, datatype, &space, Creation::chunked(1, &[])).and_then(Self::new)
     }
 
     pub(crate) fn open(dataset: Dataset) -> hdf5::Result<Self> {

@@ -162,3 +162,23 @@ fn a_refused_value_leaves_no_trace() {
     file.close().unwrap();
     assert_eq!(read(&path, &options).unwrap(), [Some(Gappy { first: vec![3], second: Some(4) })]);
 }
+
+/// A skim of a few NanoAOD events is mostly a thousand such series, each of which once took a kilobyte.
+#[test]
+fn a_short_series_of_numbers_takes_little_room_and_keeps_its_type() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, options) = (folder.path().join("bits.h5"), hdf5_back::Options::default());
+    let bits = |number: usize| (0..6).map(move |bit| number >> bit & 1 == 1);
+    let file = hdf5_back::NewFile::create(&path, &options).unwrap();
+    for number in 0..300 {
+        let mut writer = hdf5_back::Writer::create(file.root(), &format!("HLT_{number}")).unwrap();
+        bits(number).try_for_each(|bit| writer.push(&bit)).and_then(|()| writer.finish()).unwrap();
+    }
+    file.close().unwrap();
+    assert!(path.metadata().unwrap().len() < 300 * 480, "{} bytes", path.metadata().unwrap().len());
+
+    let file = hdf5_back::File::open(&path, &options).unwrap();
+    let mut reader = hdf5_back::Reader::<bool>::open(file.root(), "HLT_37").unwrap();
+    assert!((0..reader.entries()).map(|entry| reader.get(entry).unwrap().unwrap()).eq(bits(37)));
+    assert!(hdf5_back::Reader::<u8>::open(file.root(), "HLT_37").is_err());
+}

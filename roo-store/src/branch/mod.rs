@@ -58,18 +58,26 @@ pub struct Outline {
     pub optional: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 struct Description {
     class: Option<BranchClass>,
     spans: Vec<Span>,
+}
+
+impl Description {
+    /// What a branch of plain numbers has if it has none. A NanoAOD file has a thousand of those.
+    fn implied(name: &str, ty: &Type) -> Option<Self> {
+        Span::of_numbers(name, ty).map(|span| Self { class: None, spans: vec![span] })
+    }
 }
 
 impl Branch {
     pub(crate) fn open(stream: &Group, name: &str, format: u32) -> Result<Self> {
         let group = stream.group("branch", name)?;
         let unfinished = || ErrorKind::Damaged.because("it was not finished").at(group.place());
-        let Description { class, spans } = group.description(ATTRIBUTE)?.ok_or_else(unfinished)?;
-        let mut series = Series::open(group)?;
+        let (description, mut series) = (group.description(ATTRIBUTE)?, Series::open(group.clone())?);
+        let implied = || Description::implied(name, series.ty()).filter(|_| format > 1);
+        let Description { class, spans } = description.or_else(implied).ok_or_else(unfinished)?;
         if format == 1 && (class.is_some() || spans.iter().any(|span| !span.targets.is_empty())) {
             series.upgrade_references();
         }
@@ -219,4 +227,16 @@ pub struct Span {
     pub origin: Origin,
     /// The collections that a [`RooRef`](roo_utils::RooRef) names by number. `None` has only null references.
     pub targets: Vec<Option<Origin>>,
+}
+
+impl Span {
+    /// That of an imported branch with one number per event, if `ty` is such. Nothing refers to it, so its origin is the
+    /// same in every file.
+    pub(crate) fn of_numbers(name: &str, ty: &Type) -> Option<Self> {
+        matches!(ty, Type::Scalar(_)).then(|| Self {
+            from: 0,
+            origin: Origin::with_digest(name, 0),
+            targets: Vec::new(),
+        })
+    }
 }

@@ -91,7 +91,10 @@ impl NewBranch {
     pub(crate) fn finish(self) -> Result<Outline> {
         let Self { outline, writer, spans } = self;
         let optional = writer.present() < writer.entries();
-        writer.group().describe(ATTRIBUTE, &Description { class: outline.class.clone(), spans })?;
+        let description = Description { class: outline.class.clone(), spans };
+        if Description::implied(&outline.name, &outline.ty).as_ref() != Some(&description) {
+            writer.group().describe(ATTRIBUTE, &description)?;
+        }
         writer.finish().map(|()| Outline { optional, ..outline })
     }
 }

@@ -73,7 +73,11 @@ impl StreamSource for Source {
             self.outline(name).ok_or_else(|| ErrorKind::NotFound.because("it is not there").at(&place))?;
         let recipe = self.plan.branches[name].recipe.clone();
         let targets = recipe.targets().iter().map(|target| Some(self.origin(target))).collect();
-        let span = Span { from: 0, origin: self.origin(name), targets };
+        let span = Span::of_numbers(name, &outline.ty).unwrap_or_else(|| Span {
+            from: 0,
+            origin: self.origin(name),
+            targets,
+        });
         Ok(Branch::foreign(outline, place.clone(), self.plan.tree.entries(), span, Made { recipe, place }))
     }
 

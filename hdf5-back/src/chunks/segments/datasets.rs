@@ -96,12 +96,10 @@ fn open(group: &Group, path: &str, element: Element, place: String) -> Result<Ar
         let dataset = group.dataset(path)?;
         dataset.check_chunk_count()?;
         match element {
-            Element::Scalar(scalar) if !dataset.holds(Some(scalar)) => {
+            Element::Scalar(scalar) if dataset.scalar() != Some(scalar) => {
                 Err(ErrorKind::Damaged.because(format!("not a list of little-endian {scalar}")))
             }
-            Element::Cell(_) if !dataset.holds(None) => {
-                Err(ErrorKind::Damaged.because("not a list of cells"))
-            }
+            Element::Cell(_) if !dataset.is_plain() => Err(ErrorKind::Damaged.because("not a list of cells")),
             _ => Ok(dataset),
         }
     };

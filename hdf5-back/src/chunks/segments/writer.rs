@@ -6,7 +6,7 @@ use super::{Segments, parts, path, start};
 use crate::chunks::stored::Stored;
 use crate::chunks::{ChunkReader, ChunkWriter};
 use crate::format::Part;
-use crate::sys::{ChunkedList, Hdf5Result};
+use crate::sys::{ChunkedList, Creation, Hdf5Result};
 use crate::{Compression, Context, ErrorKind, Result, Snapshot};
 
 /// Bytes, once decoded, below which a dataset is encoded again. As a segment it would slow every reader down.
@@ -84,8 +84,7 @@ impl SegmentWriter {
             &path,
             datatype,
             (len as usize).into(),
-            chunk_len,
-            compression.filters(),
+            Creation::chunked(chunk_len as usize, compression.filters()),
         );
         let dataset = Arc::new(created.or_io().at(|| group.place_of(name))?);
         let mut encoded = Vec::new();

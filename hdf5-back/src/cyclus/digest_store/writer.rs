@@ -12,7 +12,7 @@ use super::reader::fetch;
 use super::{DIGEST_BYTES, Digest, EXTENT, Store, digest_descriptor, heap};
 use crate::cells::{Put, alike, descriptor_of};
 use crate::cyclus::file::CyclusFile;
-use crate::sys::{self, Hdf5Result, Sparse};
+use crate::sys::{self, Creation, Hdf5Result, Sparse};
 use crate::{Context, ErrorKind, Result};
 
 /// Bytes of values that each store keeps in memory, counting [`ENTRY_BYTES`] more for each.
@@ -189,7 +189,7 @@ impl Filling {
             } else {
                 let (datatype, space) =
                     (Datatype::from_descriptor(&digest_descriptor())?, Dataspace::try_new(0..)?);
-                sys::create_dataset(group, &name, &datatype, &space, Some(KEYS_CHUNK_LEN), &[])?
+                sys::create_dataset(group, &name, &datatype, &space, Creation::chunked(KEYS_CHUNK_LEN, &[]))?
             };
             sys::append_elements(&dataset, bytemuck::cast_slice(&keys))
         };

@@ -10,6 +10,8 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 
+use hdf5::dataset::{AllocTime, FillTime};
+
 /// A folder in which `roo` runs.
 pub struct Folder(tempfile::TempDir);
 
@@ -55,8 +57,17 @@ impl Folder {
         serde_json::from_str(&self.ok(&format!("ls --json {name}"))).unwrap()
     }
 
-    /// Changes one byte in the middle of the first chunk of `dataset`.
+    /// Changes one byte in the middle of the first chunk of `dataset`. One that lies in its header gets a chunk first.
     fn damage(&self, name: &str, dataset: &str) {
+        let file = roo_fuzz::forge::open(&self.path(name));
+        if let Some(compact) = file.dataset(dataset).ok().filter(|found| !found.is_chunked()) {
+            let (element, len) = (compact.dtype().unwrap().to_descriptor().unwrap(), compact.size());
+            file.unlink(dataset).unwrap();
+            let chunked = file.new_dataset_builder().empty_as(&element).fletcher32().chunk(len);
+            let filled = chunked.alloc_time(Some(AllocTime::Early)).fill_time(FillTime::Alloc);
+            filled.shape(len).create(dataset).unwrap();
+        }
+        drop(file);
         let chunk =
             hdf5::File::open(self.path(name)).unwrap().dataset(dataset).unwrap().chunk_info(0).unwrap();
         let mut bytes = std::fs::read(self.path(name)).unwrap();
