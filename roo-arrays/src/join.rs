@@ -16,7 +16,7 @@ impl Array {
     /// May panic if `at` is past the end.
     #[inline(always)]
     pub fn get<'a, T: Deserialize<'a>>(&'a self, at: usize) -> Result<T> {
-        T::deserialize(Join { array: self, at })
+        T::deserialize(Join::<false> { array: self, at })
     }
 
     /// Reads the values `range` over the first of `values`, which grows if it must and never shrinks. That is quicker
@@ -43,10 +43,22 @@ impl Array {
         Ok(())
     }
 
+    /// Like [`get_over`](Self::get_over), for an array whose type [has gaps](crate::Type::has_gaps).
+    pub fn get_over_gaps<'a, T: Deserialize<'a>>(
+        &'a self,
+        range: Range<usize>,
+        values: &mut Vec<T>,
+    ) -> Result<()> {
+        values.clear();
+        range
+            .into_iter()
+            .try_for_each(|at| T::deserialize(Join::<true> { array: self, at }).map(|it| values.push(it)))
+    }
+
     /// Like [`get`](Self::get), but overwrites `value`, whose memory is used again where serde can.
     #[inline(always)]
     pub fn get_into<'a, T: Deserialize<'a>>(&'a self, at: usize, value: &mut T) -> Result<()> {
-        T::deserialize_in_place(Join { array: self, at }, value)
+        T::deserialize_in_place(Join::<false> { array: self, at }, value)
     }
 }
 
@@ -55,13 +67,14 @@ fn mismatch() -> Error {
     ErrorKind::Mismatch.because("the value is read as another type than it was stored with")
 }
 
+/// Only with `GAPS` does it look for those, which would cost every field a test.
 #[derive(Clone, Copy)]
-struct Join<'a> {
+struct Join<'a, const GAPS: bool> {
     array: &'a Array,
     at: usize,
 }
 
-impl<'a> Join<'a> {
+impl<'a, const GAPS: bool> Join<'a, GAPS> {
     #[inline(always)]
     fn scalar<const N: usize>(self, kind: Scalar) -> Result<[u8; N]> {
         match self.array {
@@ -81,16 +94,16 @@ impl<'a> Join<'a> {
     }
 
     #[inline(always)]
-    fn items(self) -> Result<Items<'a>> {
+    fn items(self) -> Result<Items<'a, GAPS>> {
         let (array, range) = self.array.items(self.at..self.at + 1).ok_or_else(mismatch)?;
-        Ok(Items { array, range })
+        Ok(Items::<GAPS> { array, range })
     }
 
     #[inline(always)]
     fn members<V: Visitor<'a>>(self, count: usize, visitor: V) -> Result<V::Value> {
         match self.array {
             Array::Record { fields, .. } if fields.len() == count => {
-                visitor.visit_seq(Members { fields: fields.iter(), at: self.at })
+                visitor.visit_seq(Members::<GAPS> { fields: fields.iter(), at: self.at })
             }
             _ => Err(mismatch()),
         }
@@ -108,7 +121,7 @@ macro_rules! scalars {
 
 type Name = &'static str;
 
-impl<'a> de::Deserializer<'a> for Join<'a> {
+impl<'a, const GAPS: bool> de::Deserializer<'a> for Join<'a, GAPS> {
     type Error = Error;
 
     scalars! {
@@ -169,7 +182,7 @@ impl<'a> de::Deserializer<'a> for Join<'a> {
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
         let Array::Option { index, items } = self.array else { return Err(mismatch()) };
         match usize::try_from(index[self.at]) {
-            Ok(at) => visitor.visit_some(Join { array: items, at }),
+            Ok(at) => visitor.visit_some(Join::<GAPS> { array: items, at }),
             Err(_) => visitor.visit_none(),
         }
     }
@@ -196,8 +209,9 @@ impl<'a> de::Deserializer<'a> for Join<'a> {
     fn deserialize_map<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
         let Items { array, range } = self.items()?;
         let [keys, values] = array.children() else { return Err(mismatch()) };
-        let (keys, values) = (Items { array: keys, range: range.clone() }, Items { array: values, range });
-        visitor.visit_map(Pairs { keys, values })
+        let (keys, values) =
+            (Items::<GAPS> { array: keys, range: range.clone() }, Items::<GAPS> { array: values, range });
+        visitor.visit_map(Pairs::<GAPS> { keys, values })
     }
 
     #[inline(always)]
@@ -233,7 +247,7 @@ impl<'a> de::Deserializer<'a> for Join<'a> {
     }
 }
 
-impl<'a> de::EnumAccess<'a> for Join<'a> {
+impl<'a, const GAPS: bool> de::EnumAccess<'a> for Join<'a, GAPS> {
     type Error = Error;
     type Variant = Self;
 
@@ -243,15 +257,15 @@ impl<'a> de::EnumAccess<'a> for Join<'a> {
         let (tag, data) = match self.array {
             Array::Union { tags, index, variants } => {
                 let tag = tags[self.at];
-                (tag.into(), Join { array: &variants[usize::from(tag)], at: index[self.at] as usize })
+                (tag.into(), Join::<GAPS> { array: &variants[usize::from(tag)], at: index[self.at] as usize })
             }
-            _ => (u32::from_le_bytes(self.scalar(Scalar::U32)?), Join { array: &NO_DATA, at: 0 }),
+            _ => (u32::from_le_bytes(self.scalar(Scalar::U32)?), Join::<GAPS> { array: &NO_DATA, at: 0 }),
         };
         Ok((seed.deserialize(U32Deserializer::<Error>::new(tag))?, data))
     }
 }
 
-impl<'a> de::VariantAccess<'a> for Join<'a> {
+impl<'a, const GAPS: bool> de::VariantAccess<'a> for Join<'a, GAPS> {
     type Error = Error;
 
     fn unit_variant(self) -> Result<()> {
@@ -275,18 +289,19 @@ impl<'a> de::VariantAccess<'a> for Join<'a> {
 }
 
 /// One value from each field.
-struct Members<'a> {
+struct Members<'a, const GAPS: bool> {
     fields: std::slice::Iter<'a, Array>,
     at: usize,
 }
 
-impl<'a> de::SeqAccess<'a> for Members<'a> {
+impl<'a, const GAPS: bool> de::SeqAccess<'a> for Members<'a, GAPS> {
     type Error = Error;
 
     #[inline(always)]
     fn next_element_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<Option<S::Value>> {
         match self.fields.next() {
-            Some(array) => seed.deserialize(Join { array, at: self.at }).map(Some),
+            Some(array) if GAPS && array.is_gap() => Ok(None),
+            Some(array) => seed.deserialize(Join::<GAPS> { array, at: self.at }).map(Some),
             None => Ok(None),
         }
     }
@@ -298,17 +313,17 @@ impl<'a> de::SeqAccess<'a> for Members<'a> {
 }
 
 /// A run of values from one array.
-struct Items<'a> {
+struct Items<'a, const GAPS: bool> {
     array: &'a Array,
     range: Range<usize>,
 }
 
-impl<'a> de::SeqAccess<'a> for Items<'a> {
+impl<'a, const GAPS: bool> de::SeqAccess<'a> for Items<'a, GAPS> {
     type Error = Error;
 
     #[inline(always)]
     fn next_element_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        self.range.next().map(|at| seed.deserialize(Join { array: self.array, at })).transpose()
+        self.range.next().map(|at| seed.deserialize(Join::<GAPS> { array: self.array, at })).transpose()
     }
 
     #[inline]
@@ -317,12 +332,12 @@ impl<'a> de::SeqAccess<'a> for Items<'a> {
     }
 }
 
-struct Pairs<'a> {
-    keys: Items<'a>,
-    values: Items<'a>,
+struct Pairs<'a, const GAPS: bool> {
+    keys: Items<'a, GAPS>,
+    values: Items<'a, GAPS>,
 }
 
-impl<'a> de::MapAccess<'a> for Pairs<'a> {
+impl<'a, const GAPS: bool> de::MapAccess<'a> for Pairs<'a, GAPS> {
     type Error = Error;
 
     #[inline]

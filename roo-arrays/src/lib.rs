@@ -27,6 +27,7 @@ mod buffer;
 mod compare;
 mod error;
 pub mod expr;
+mod gaps;
 mod histogram;
 mod join;
 pub mod json;

@@ -58,6 +58,11 @@ fn trace<T: DeserializeOwned>() -> Result<(Type, Vec<T>)> {
     Ok((ty, samples))
 }
 
+/// Whether a `T` can be made of `view`, which is its own type but for [gaps](crate::gaps).
+pub(crate) fn can_be_made_of<T: DeserializeOwned>(view: &Type) -> bool {
+    T::deserialize(Tracer { ty: &mut view.clone(), depth: 0 }).is_ok()
+}
+
 fn no_fixed_shape() -> Error {
     ErrorKind::Unsupported.because("it has no fixed shape, as with serde's flatten, untagged, tag and alias")
 }
@@ -260,6 +265,9 @@ impl<'de> de::SeqAccess<'de> for Children<'_> {
         }
         let child = self.next % self.children.len();
         (self.next, self.left) = (self.next + 1, self.left - 1);
+        if *self.children[child].1 == Type::gap() {
+            return Ok(None);
+        }
         self.trace(child, |tracer| seed.deserialize(tracer)).map(Some)
     }
 }

@@ -161,6 +161,11 @@ impl Class {
         *(self.converter)(reuse).downcast().expect("the class was looked up for this type")
     }
 
+    /// Whether any class of the transient type `T` is linked in.
+    pub fn exists_for<T: 'static>() -> bool {
+        all().iter().any(|class| class.converts::<T>())
+    }
+
     fn converts<T: 'static>(&self) -> bool {
         self.transient == TypeId::of::<T>()
     }

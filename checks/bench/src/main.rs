@@ -1,5 +1,6 @@
 //! roo's side of the benchmarks. The peers' programs are in `peers/`, and `cargo xtask bench` runs both sides.
 
+mod adl;
 mod events;
 mod flat;
 mod growth;
@@ -21,6 +22,8 @@ enum Command {
     Wide(wide::Arguments),
     /// Times one case of work that must grow no faster than its job needs, and prints one JSON line
     Growth(growth::Arguments),
+    /// Times the eight analysis queries as parallel modules, and prints a JSON line for each
+    Adl(adl::Arguments),
     /// Times recording a table in a new file
     BenchWrite(tables::Write),
     /// Times a full and a 1% query on the file of bench-write
@@ -32,6 +35,7 @@ fn main() -> ExitCode {
         Command::Events(arguments) => events::run(&arguments),
         Command::Wide(arguments) => wide::run(&arguments),
         Command::Growth(arguments) => growth::run(&arguments),
+        Command::Adl(arguments) => adl::run(&arguments),
         Command::BenchWrite(arguments) => tables::write(&arguments),
         Command::BenchQuery(arguments) => tables::query(&arguments),
     };

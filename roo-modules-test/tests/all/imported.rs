@@ -14,10 +14,25 @@ use serde::Deserialize;
 struct Muon {
     charge: i64,
     isolation: Option<f32>,
+    #[serde(default = "muon_mass")]
+    mass: f32,
+    pt: f64,
+}
+
+fn muon_mass() -> f32 {
+    0.106
+}
+
+#[derive(Debug, Deserialize)]
+struct Mistyped {
+    #[serde(default)]
+    mass: f32,
+    #[serde(rename = "pT")]
     pt: f64,
 }
 
 register_loader!(ViewMuonLoad: ListView<Muon>, "Events", "Muon");
+register_loader!(ViewMistypedLoad: ListView<Mistyped>, "Events", "Muon");
 register_loader!(ViewTriggerLoad: View<bool>, "Events", "HLT_New");
 
 /// Notes the sum of weights, and what each event has under one key.
@@ -65,8 +80,11 @@ fn notes<T: Debug + 'static>(
 #[test]
 fn view_widens_numbers_and_fills_members_that_a_file_lacks() -> Result<()> {
     let lines = notes::<Muon>(&["width-a", "width-b"], ("ViewMuonLoad", "Muon"), |_| Ok(()))?;
-    assert_eq!(lines[0], "[Muon { charge: 1, isolation: None, pt: 30.0 }]");
+    assert_eq!(lines[0], "[Muon { charge: 1, isolation: None, mass: 0.106, pt: 30.0 }]");
     assert_eq!(lines[..2], lines[2..]);
+    let error =
+        notes::<Mistyped>(&["width-a"], ("ViewMistypedLoad", "Muon"), |_| Ok(())).unwrap_err().to_string();
+    assert!(error.contains(r#"no field "pT"; did you mean "pt"?"#), "{error}");
     Ok(())
 }
 

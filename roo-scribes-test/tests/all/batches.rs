@@ -1,7 +1,8 @@
 //! Persistent objects outlive their event: plain ones wait to be stored together, and others may be refilled.
 
 use roo_scribes::{
-    ClonesScribe, ClonesVectorScribe, ConversionManager, DefScribe, Event, EventFile, Placement, Result,
+    ClonesScribe, ClonesVectorScribe, ConversionManager, DefScribe, Event, EventFile, ListView, Placement,
+    Result,
 };
 use roo_utils::{ClassId, Persistent, Ptr, Registry, RooRef, register_class};
 use serde::{Deserialize, Serialize};
@@ -176,5 +177,40 @@ fn a_clones_vector_refills_the_objects_that_it_has() -> Result<()> {
         Ok(event.list::<Label>("labels")?.iter().map(|label| &*label.0).collect::<Vec<_>>().join(" "))
     })?;
     assert_eq!(read, ["a b", "C", "D E f"]);
+    Ok(())
+}
+
+/// A view makes the objects of several entries at once, and leaves them in the event.
+#[test]
+fn view_shows_each_entry_whatever_happens_between_them() -> Result<()> {
+    #[derive(Deserialize)]
+    struct Number {
+        number: std::num::NonZeroU64,
+    }
+    let numbers =
+        |index: u64| (0..index * 7 % 5).map(move |at| if index == 601 { 0 } else { 10 * index + at + 1 });
+    let store = Store::new();
+    store.write(ClonesScribe::<Hit>::new(at("hits")), 2000, |event| {
+        event.put_list("hits", numbers(event.index()).map(|number| Hit { number, next: Ptr::NULL }))
+    })?;
+    let mut manager = ConversionManager::default();
+    manager.add_for_input(ListView::<Number>::new(at("hits")));
+    manager.open_input(vec![EventFile::open(store.path(), &store.options)?.stream("S")?])?;
+    let mut events = [Event::default(), Event::default()];
+    for entry in (0..1000).chain((1000..2000).step_by(2)).chain([1998, 3, 2, 1999]) {
+        let event = &mut events[usize::from(entry % 300 == 299)];
+        if entry % 200 == 150 {
+            event.begin(0);
+            event.put_list("hits", [Number { number: std::num::NonZeroU64::MAX }])?;
+            assert_eq!(event.list::<Number>("hits")?.len(), 1);
+        }
+        let read = manager.read_event(entry, event);
+        if entry == 601 {
+            assert!(store.message(read).contains("branch hits, entry 601: "));
+            continue;
+        }
+        read?;
+        assert!(event.list::<Number>("hits")?.iter().map(|it| it.number.get()).eq(numbers(entry)), "{entry}");
+    }
     Ok(())
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use roo_utils::OriginId;
 
-use super::Event;
+use super::{Event, Stock};
 use crate::store::Span;
 use crate::{Error, Result};
 
@@ -40,7 +40,7 @@ impl<T: 'static> Handle<T> {
 
     /// The collection and its origin, unless it is absent.
     #[inline(always)]
-    pub(crate) fn get<'a>(&mut self, event: &'a Event) -> Result<Option<(OriginId, &'a Vec<T>)>> {
+    pub(crate) fn get<'a>(&mut self, event: &'a Event) -> Result<Option<(OriginId, &'a [T])>> {
         self.slot(event).map_or(Ok(None), |slot| event.contents(slot, self.is_list))
     }
 
@@ -64,20 +64,33 @@ impl<T: 'static> Handle<T> {
         event: &'a mut Event,
         span: Option<&Arc<Span>>,
     ) -> Result<&'a mut Vec<T>> {
-        let objects = self.claim(event, span)?;
+        let slot = self.slot(event).unwrap_or_else(|| event.find_or_add::<T>(&self.key));
+        let objects = event.claim(slot, span, self.is_list)?;
         objects.clear();
         Ok(objects)
     }
 
-    /// Like `put`, but the list still has the objects of an earlier event.
-    #[inline(always)]
-    pub(crate) fn claim<'a>(
+    /// Has `make` write over the objects of earlier events, with some for this event and the next. None of them is in
+    /// the event until it is [shown](Event::show).
+    pub(crate) fn stock(
         &mut self,
-        event: &'a mut Event,
-        span: Option<&Arc<Span>>,
-    ) -> Result<&'a mut Vec<T>> {
-        let slot = self.slot(event).unwrap_or_else(|| event.find_or_add::<T>(&self.key));
-        event.claim(slot, span, self.is_list)
+        event: &mut Event,
+        span: &Arc<Span>,
+        make: impl FnOnce(&mut Vec<T>) -> Result<()>,
+    ) -> Result<Stock> {
+        let at = self.slot(event).unwrap_or_else(|| event.find_or_add::<T>(&self.key));
+        let slot = &mut event.slots[at];
+        slot.prepare(event.stamp, Some(span), self.is_list)?;
+        make(slot.objects_mut())?;
+        slot.stocked = event.stamp;
+        Ok(Stock { slot: at, laid_in: event.stamp })
+    }
+
+    /// The collection as a composite class takes it. It must be in the event.
+    pub(crate) fn whole<'a>(&mut self, event: &'a Event) -> &'a [Vec<T>] {
+        self.slot(event)
+            .and_then(|slot| event.slots[slot].objects.downcast_ref())
+            .map_or(&[], std::slice::from_ref)
     }
 
     /// The collection that was put.

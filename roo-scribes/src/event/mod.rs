@@ -7,6 +7,7 @@ mod thinning;
 
 use std::any::{Any, TypeId, type_name};
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -61,6 +62,21 @@ pub struct Event {
 
 const GUESSES: usize = 1 << 12;
 
+const ALL: Range<usize> = 0..usize::MAX;
+
+/// Names the objects that a scribe has made for several events, until something else takes their slot.
+#[derive(Clone, Copy)]
+pub(crate) struct Stock {
+    slot: usize,
+    laid_in: EventStamp,
+}
+
+impl Default for Stock {
+    fn default() -> Self {
+        Self { slot: usize::MAX, laid_in: EventStamp::NONE }
+    }
+}
+
 /// The room for one type and key.
 struct Slot {
     key: String,
@@ -75,6 +91,10 @@ struct Slot {
     is_list: bool,
     /// A `Vec` of the type, with one element for a single object.
     objects: Box<dyn Any>,
+    /// Those that are this event's. It may reach past the end.
+    shown: Range<usize>,
+    /// If they are a scribe's stock for several events: the event in which that was laid in.
+    stocked: EventStamp,
     len: fn(&dyn Any) -> usize,
 }
 
@@ -297,6 +317,8 @@ impl Event {
             filled: EventStamp::NONE,
             is_list: false,
             objects: Box::new(Vec::<T>::new()),
+            shown: ALL,
+            stocked: EventStamp::NONE,
             len: |objects| objects.downcast_ref::<Vec<T>>().map_or(0, Vec::len),
         });
         self.slots.len() - 1
@@ -312,22 +334,25 @@ impl Event {
         is_list: bool,
     ) -> Result<&mut Vec<T>> {
         let slot = &mut self.slots[at];
-        if slot.filled == self.stamp {
-            return Err(slot.error("is in the event already"));
-        }
-        if let Some(span) = span
-            && !slot.span.as_ref().is_some_and(|known| Arc::ptr_eq(known, span))
-        {
-            slot.span = Some(Arc::clone(span));
-        }
-        slot.origin = span.map_or(&slot.own, |span| &span.origin).id();
-        (slot.filled, slot.is_list) = (self.stamp, is_list);
+        slot.prepare(self.stamp, span, is_list)?;
+        slot.filled = self.stamp;
         self.present.push((slot.origin, at));
         Ok(slot.objects_mut())
     }
 
+    /// Puts the objects `range` of `stock` into this event, and says whether the stock was still there.
     #[inline(always)]
-    fn contents<T: 'static>(&self, slot: usize, is_list: bool) -> Result<Option<(OriginId, &Vec<T>)>> {
+    pub(crate) fn show(&mut self, stock: Stock, range: Range<usize>) -> bool {
+        let is_intact = |slot: &&mut Slot| slot.stocked == stock.laid_in && slot.filled != self.stamp;
+        let Some(slot) = self.slots.get_mut(stock.slot).filter(is_intact) else { return false };
+        slot.shown = range;
+        slot.filled = self.stamp;
+        self.present.push((slot.origin, stock.slot));
+        true
+    }
+
+    #[inline(always)]
+    fn contents<T: 'static>(&self, slot: usize, is_list: bool) -> Result<Option<(OriginId, &[T])>> {
         match &self.slots[slot] {
             slot if slot.filled != self.stamp => Ok(None),
             slot if slot.is_list == is_list => Ok(slot.objects().map(|objects| (slot.origin, objects))),
@@ -356,9 +381,32 @@ impl Default for Event {
 }
 
 impl Slot {
-    #[inline]
-    fn objects<T: 'static>(&self) -> Option<&Vec<T>> {
-        self.objects.downcast_ref()
+    /// Makes way for other objects, unless the event `stamp` has these.
+    #[inline(always)]
+    fn prepare(&mut self, stamp: EventStamp, span: Option<&Arc<Span>>, is_list: bool) -> Result<()> {
+        if self.filled == stamp {
+            return Err(self.error("is in the event already"));
+        }
+        if let Some(span) = span
+            && !self.span.as_ref().is_some_and(|known| Arc::ptr_eq(known, span))
+        {
+            self.span = Some(Arc::clone(span));
+        }
+        self.origin = span.map_or(&self.own, |span| &span.origin).id();
+        self.is_list = is_list;
+        self.shown = ALL;
+        self.stocked = EventStamp::NONE;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn objects<T: 'static>(&self) -> Option<&[T]> {
+        let all: &Vec<T> = self.objects.downcast_ref()?;
+        all.get(self.shown.start..self.shown.end.min(all.len()))
+    }
+
+    fn len(&self) -> usize {
+        self.shown.end.min((self.len)(&*self.objects)) - self.shown.start
     }
 
     #[inline]

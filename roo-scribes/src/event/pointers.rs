@@ -70,7 +70,7 @@ impl Event {
     /// collection that came from a file need not be loaded.
     #[inline]
     pub(crate) fn check_reach(&self, ty: TypeId, origin: OriginId, reach: usize) -> Result<()> {
-        match self.slots_of(origin).find(|slot| slot.ty == ty).map(|slot| (slot.len)(&*slot.objects)) {
+        match self.slots_of(origin).find(|slot| slot.ty == ty).map(Slot::len) {
             Some(len) if len < reach => Err(self.past_the_end(origin, reach - 1, len)),
             None if self.is_own(origin) => Err(self.never_put(ty, origin)),
             _ => Ok(()),

@@ -1,7 +1,5 @@
 //! The output side of every scribe that has a class.
 
-use std::slice;
-
 use hdf5_back::{Array, Type};
 use roo_store::{BranchBlock, BranchClass, Shape, Span, Values};
 use roo_utils::{Class, Origin, OriginId, Registry, Reuse};
@@ -63,7 +61,7 @@ impl<T: 'static> ClassOutput<T> {
             match &mut self.conversion {
                 Conversion::Objects(class) => class.fill_refs(objects, &mut self.registry),
                 Conversion::Composite(class, _) => {
-                    class.fill_refs(slice::from_ref(objects), &mut self.registry)
+                    class.fill_refs(self.collection.whole(event), &mut self.registry)
                 }
             }
         }
@@ -172,7 +170,7 @@ impl<T: 'static> BranchOutput for ClassOutput<T> {
         match &mut self.conversion {
             Conversion::Objects(class) => class.make_persistent(objects, &mut self.registry),
             Conversion::Composite(class, order) => {
-                class.make_persistent(slice::from_ref(objects), &mut self.registry);
+                class.make_persistent(self.collection.whole(event), &mut self.registry);
                 note_order(order, objects, &self.registry)?;
             }
         }
