@@ -3,9 +3,10 @@
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use roo_modules::{Duplicates, Event, Job, Module, Parameters, Source, Verdict};
+use roo_modules::{Duplicates, Event, Job, Module, Parallel, ParallelSource, Parameters, Verdict};
 use zpeak::model::{Cluster, Track};
 
 use crate::flat::FlatEvent;
@@ -35,7 +36,7 @@ impl Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let &Arguments { ref events, ref scratch, threads, repeats } = arguments;
-    let events: Rc<[FlatEvent]> = FlatEvent::read_all(events)?.into();
+    let events: Arc<[FlatEvent]> = FlatEvent::read_all(events)?.into();
     let (full, skimmed) = (scratch.join("full.h5"), scratch.join("skim.h5"));
     let job = || arguments.job();
 
@@ -54,18 +55,26 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 }
 
 /// Returns the size of the file.
-pub fn write(mut job: Job, events: &Rc<[FlatEvent]>, file: &Path) -> Result<u64> {
+pub fn write(mut job: Job, events: &Arc<[FlatEvent]>, file: &Path) -> Result<u64> {
     let events = events.clone();
-    job.add_source("Memory", move |_| Memory(events.clone()))?;
+    job.add_parallel_source("Memory", move |_| Memory(events.clone()))?;
     job.create_path("Keep", &[&["RooCreateCM"], &LOADERS[..]].concat())?;
     write_to(&mut job, file, &STREAMS)?;
     Ok(job.run()?.files[0].bytes)
 }
 
 pub fn sum(mut job: Job, file: &Path, streams: &[&str], loaders: &[&str], add: Add) -> Result<f64> {
+    job.add_parallel("Sum", move |parameters| Sum { add, ..Sum::new(parameters) })?;
+    read_from(&mut job, file, streams)?;
+    job.create_path("Read", &[&["RooCreateCM"], loaders, &["RooEventUpdate", "Sum"]].concat())?;
+    Ok(job.run()?.results["Sum.total"].total())
+}
+
+/// Like `sum`, with a serial module.
+pub fn fold(mut job: Job, file: &Path, streams: &[&str], loaders: &[&str], add: Add) -> Result<f64> {
     let total = Rc::new(Cell::new(0.0));
     let shared = total.clone();
-    job.add_module("Sum", move |_| Sum { add, total: shared.clone() })?;
+    job.add_module("Sum", move |_| Fold { add, total: shared.clone() })?;
     read_from(&mut job, file, streams)?;
     job.create_path("Read", &[&["RooCreateCM"], loaders, &["RooEventUpdate", "Sum"]].concat())?;
     job.run()?;
@@ -100,18 +109,18 @@ pub fn write_to(job: &mut Job, file: &Path, streams: &[&str]) -> Result<()> {
     streams.iter().try_for_each(|stream| job.output()?.add_stream(stream, file, &["Keep"]))
 }
 
-struct Memory(Rc<[FlatEvent]>);
+struct Memory(Arc<[FlatEvent]>);
 
-impl Source for Memory {
+impl ParallelSource for Memory {
     fn new(_: &mut Parameters) -> Self {
-        Self(Rc::default())
+        Self(Arc::default())
     }
 
     fn open(&mut self) -> Result<u64> {
         Ok(self.0.len() as u64)
     }
 
-    fn read(&mut self, event: &mut Event) -> Result<()> {
+    fn read(&self, event: &mut Event) -> Result<()> {
         self.0[event.index() as usize].put(event)
     }
 }
@@ -121,10 +130,26 @@ pub type Add = fn(&Event, f64) -> Result<f64>;
 
 struct Sum {
     add: Add,
+    total: roo_modules::Sum,
+}
+
+impl Parallel for Sum {
+    fn new(parameters: &mut Parameters) -> Self {
+        Self { add: add_px, total: parameters.sum("total") }
+    }
+
+    fn event(&self, event: &mut Event) -> Result<Verdict> {
+        self.total.add((self.add)(event, 0.0)?);
+        Ok(Verdict::Pass)
+    }
+}
+
+struct Fold {
+    add: Add,
     total: Rc<Cell<f64>>,
 }
 
-impl Module for Sum {
+impl Module for Fold {
     fn new(_: &mut Parameters) -> Self {
         Self { add: add_px, total: Rc::default() }
     }

@@ -4,6 +4,7 @@ mod adl;
 mod events;
 mod flat;
 mod growth;
+mod heavy;
 mod tables;
 mod wide;
 
@@ -24,6 +25,8 @@ enum Command {
     Growth(growth::Arguments),
     /// Times the eight analysis queries as parallel modules, and prints a JSON line for each
     Adl(adl::Arguments),
+    /// Times a job whose module works for about 1 ms on each event, and prints one JSON line
+    Heavy(heavy::Arguments),
     /// Times recording a table in a new file
     BenchWrite(tables::Write),
     /// Times a full and a 1% query on the file of bench-write
@@ -36,6 +39,7 @@ fn main() -> ExitCode {
         Command::Wide(arguments) => wide::run(&arguments),
         Command::Growth(arguments) => growth::run(&arguments),
         Command::Adl(arguments) => adl::run(&arguments),
+        Command::Heavy(arguments) => heavy::run(&arguments),
         Command::BenchWrite(arguments) => tables::write(&arguments),
         Command::BenchQuery(arguments) => tables::query(&arguments),
     };

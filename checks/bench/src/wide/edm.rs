@@ -13,7 +13,7 @@ use roo_utils::{Pointers, Ptr};
 
 use super::samples::Fill;
 use super::{Bench, Work};
-use crate::events::sum;
+use crate::events::fold;
 
 pub const EVENTS: u64 = 20_000;
 
@@ -88,7 +88,7 @@ pub fn in_order(bench: &Bench, file: PathBuf) -> Work<'_> {
     Box::new(move || {
         let mut job = bench.job()?;
         let loaders = loaders(&mut job)?;
-        sum(job, &file, &["Made"], &loaders, |_, events| Ok(events + 1.0))
+        fold(job, &file, &["Made"], &loaders, |_, events| Ok(events + 1.0))
     })
 }
 

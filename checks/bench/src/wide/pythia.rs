@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::Result;
 use roo_modules::{Entries, Selector, register_loader};
@@ -12,7 +12,7 @@ use roo_scribes::{EventFile, Options};
 use serde::Deserialize;
 
 use super::{Bench, Work, file, written};
-use crate::events::{LOADERS, STREAMS, add_px, follow_links, read_from, sum, write, write_to};
+use crate::events::{LOADERS, STREAMS, add_px, fold, follow_links, read_from, sum, write, write_to};
 use crate::flat::FlatEvent;
 
 /// The first of the generated events.
@@ -29,7 +29,7 @@ pub const DEFLATE: Sample = Sample { name: "deflate", events: 20_000, compressio
 
 impl Sample {
     pub fn write(self, bench: &Bench) -> Result<Work<'_>> {
-        let events: Rc<[_]> = FlatEvent::read_all(&bench.events)?.into_iter().take(self.events).collect();
+        let events: Arc<[_]> = FlatEvent::read_all(&bench.events)?.into_iter().take(self.events).collect();
         Ok(Box::new(move || {
             let mut job = bench.job()?;
             job.set("RooEventOutput", "compression", self.compression)?;
@@ -150,7 +150,7 @@ pub fn stream(bench: &Bench, times: usize) -> Result<Work<'_>> {
 pub fn handles(bench: &Bench, count: usize) -> Result<Work<'_>> {
     let files = FEW.copies(bench, count)?;
     Ok(Box::new(move || {
-        sum(bench.job()?, &files, &STREAMS, &LOADERS, |event, most| {
+        fold(bench.job()?, &files, &STREAMS, &LOADERS, |event, most| {
             let is_first = event.index().is_multiple_of(FEW.events as u64);
             Ok(if is_first { most.max(fs::read_dir("/proc/self/fd")?.count() as f64) } else { most })
         })

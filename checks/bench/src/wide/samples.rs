@@ -9,7 +9,7 @@ use zpeak::model::{EventId, Tag};
 
 use super::classes::{Block, Hit, Jet};
 use super::{Bench, Work, edm, file, written};
-use crate::events::{Add, sum, write_to};
+use crate::events::{Add, fold, write_to};
 
 #[derive(Clone, Copy)]
 struct Sample {
@@ -164,7 +164,7 @@ impl Sample {
             let mut job = bench.job()?;
             adjust(&mut job)?;
             let loaders = (self.loaders)(&mut job)?;
-            sum(job, &file, &[self.stream], &loaders, self.add)
+            fold(job, &file, &[self.stream], &loaders, self.add)
         }))
     }
 }
