@@ -75,6 +75,7 @@ impl<P: Parallel> Module for OnOneThread<P> {
         Self(P::new(parameters))
     }
 
+    #[inline]
     fn event(&mut self, event: &mut Event) -> Result<Verdict> {
         self.0.event(event)
     }

@@ -84,7 +84,7 @@ fn view_widens_numbers_and_fills_members_that_a_file_lacks() -> Result<()> {
     assert_eq!(lines[..2], lines[2..]);
     let error =
         notes::<Mistyped>(&["width-a"], ("ViewMistypedLoad", "Muon"), |_| Ok(())).unwrap_err().to_string();
-    assert!(error.contains(r#"no field "pT"; did you mean "pt"?"#), "{error}");
+    assert!(error.contains(r#"no stored field "pT"; did you mean "pt"?"#), "{error}");
     Ok(())
 }
 

@@ -7,6 +7,9 @@ use roo_arrays::{Axis, HistogramParts, Ruler};
 use super::exact_sum::ExactSum;
 use crate::Result;
 
+/// Values that wait for their bins to be found together.
+const WAITING: usize = 32;
+
 /// Tallies add up to the same bits in any order.
 #[derive(Clone, Default)]
 pub(crate) struct Tally {
@@ -18,6 +21,9 @@ pub(crate) struct Tally {
     weighted: OnceCell<Box<[Cell<Weights>]>>,
     entries: Cell<u64>,
     nans: Cell<u64>,
+    /// The latest fills of weight 1 on one axis. One by one, each would keep the processor waiting for its bin.
+    waiting: [Cell<f64>; WAITING],
+    waiting_len: Cell<usize>,
 }
 
 /// The sum of some weights, and of their squares.
@@ -46,6 +52,15 @@ impl Tally {
     /// `point` has a value for each axis.
     #[inline(always)]
     pub(crate) fn fill<const AXES: usize>(&self, point: [f64; AXES], weight: f64) {
+        if let (&[value], 1.0) = (&point[..], weight) {
+            let at = self.waiting_len.get() % WAITING;
+            self.waiting[at].set(value);
+            self.waiting_len.set(at + 1);
+            if at + 1 == WAITING {
+                self.settle();
+            }
+            return;
+        }
         // A tally whose axes were refused has none, and its job does not start.
         let Some(rulers) = self.rulers.first_chunk::<AXES>() else { return };
         if point.iter().any(|value| value.is_nan()) {
@@ -54,6 +69,20 @@ impl Tally {
         let slot =
             rulers.iter().zip(point).fold(0, |slot, (ruler, value)| slot * ruler.slots() + ruler.slot(value));
         if weight == 1.0 { self.count(slot, 1) } else { self.weigh(slot, weight) }
+    }
+
+    /// Puts the values that wait into their bins. Whatever reads the tally does so first.
+    #[inline(never)]
+    fn settle(&self) {
+        let waiting = &self.waiting[..self.waiting_len.take()];
+        let Some(ruler) = self.rulers.first() else { return };
+        let mut slots = [0; WAITING];
+        slots.iter_mut().zip(waiting).for_each(|(slot, value)| *slot = ruler.slot(value.get()));
+        for (&slot, value) in slots.iter().zip(waiting) {
+            let counter = if value.get().is_nan() { &self.nans } else { &self.counts[slot] };
+            counter.update(|count| count + 1);
+        }
+        self.entries.update(|entries| entries + waiting.len() as u64);
     }
 
     /// Makes `fills` fills of weight 1.
@@ -85,6 +114,7 @@ impl Tally {
     }
 
     pub(crate) fn entries(&self) -> u64 {
+        self.settle();
         self.entries.get()
     }
 
@@ -93,6 +123,7 @@ impl Tally {
         if self.axes != other.axes {
             return false;
         }
+        other.settle();
         let ours = self.counts.iter().chain([&self.entries, &self.nans]);
         for (ours, theirs) in ours.zip(other.counts.iter().chain([&other.entries, &other.nans])) {
             ours.update(|count| count + theirs.get());
@@ -107,7 +138,8 @@ impl Tally {
 
     /// Says whether the axes that it has restored are its own.
     pub(crate) fn track(&mut self, snapshot: &mut hdf5_back::Snapshot) -> Result<bool> {
-        let Self { axes, rulers: _, counts, weighted, entries, nans } = self;
+        self.settle();
+        let Self { axes, rulers: _, counts, weighted, entries, nans, waiting: _, waiting_len: _ } = self;
         let is_same = snapshot.tracked(axes.clone())? == *axes;
         snapshot.track(counts)?;
         snapshot.track(entries)?;
@@ -124,6 +156,7 @@ impl Tally {
     }
 
     pub(crate) fn histogram(&self) -> Result<roo_arrays::Histogram> {
+        self.settle();
         let in_slot = |(slot, count): (usize, &Cell<u64>)| {
             let count = ExactSum::of(count.get() as f64);
             let weights = self.weighted.get().map(|weighted| weighted[slot].get()).unwrap_or_default();

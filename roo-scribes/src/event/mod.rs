@@ -131,16 +131,19 @@ impl Event {
     }
 
     /// The place of this event among the job's events, from 0. All shards of a job count together.
+    #[inline]
     pub fn index(&self) -> u64 {
         self.index
     }
 
     /// The run that this event belongs to, if it has one.
+    #[inline]
     pub fn run(&self) -> Option<u64> {
         self.run
     }
 
     /// Sets the run. Streams store it, and give it back on input.
+    #[inline]
     pub fn set_run(&mut self, run: Option<u64>) {
         self.run = run;
     }

@@ -55,6 +55,7 @@ impl Birth {
     }
 
     /// What random numbers depend on, beside an event's index. All shards of a job have the same.
+    #[inline]
     pub fn key(&self) -> u64 {
         self.0.key
     }
