@@ -78,6 +78,6 @@ fn a_signal_stops_a_job_that_selects_nothing_before_its_next_file() {
         site.ok("OUT=1.h5 roo-stress-job write.tcl; cp 1.h5 2.h5; echo never read >3.h5");
         let job = "env IN='1.h5 2.h5 3.h5' 'BEFORE=talkto RooEventInput { select where false }' roo-stress-job read.tcl";
         let line = format!("strace -o /dev/null -P 2.h5 -e inject=openat:signal=TERM {job} --threads 1");
-        site.fails(&line, "stopped after 0 events");
+        site.fails(&line, "stopped before the first event");
     }
 }
