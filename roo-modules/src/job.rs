@@ -103,6 +103,7 @@ impl Job {
             enabled: true,
             is_vouched_for: false,
             is_resumable: false,
+            most_skipped: 0,
             verbose,
             parameters,
             role,
@@ -187,6 +188,18 @@ impl Job {
     /// `RooEventInput`, vouches for its selector.
     pub fn set_shardable(&mut self, module: &str) -> Result<()> {
         self.editable()?.module_mut(module)?.is_vouched_for = true;
+        Ok(())
+    }
+
+    /// Lets an error from the `event` of `module` skip that event, up to `most` times in this process. With 0, the
+    /// default, it fails the job.
+    pub fn set_skipping(&mut self, module: &str, most: u64) -> Result<()> {
+        let entry = self.editable()?.module_mut(module)?;
+        ensure!(
+            matches!(entry.role, Role::Module(_)),
+            "{module} is no module whose errors can skip an event"
+        );
+        entry.most_skipped = most;
         Ok(())
     }
 

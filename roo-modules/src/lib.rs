@@ -81,4 +81,4 @@ pub use roo_arrays::Axis;
 pub use roo_scribes::{self as scribes, Drawn, Event, Overlaid, Overlay, Random, Target};
 pub use roo_store::{Duplicates, PairBy};
 pub use shard::Shard;
-pub use summary::{ModuleTime, Summary};
+pub use summary::{ModuleTime, SkippedEvent, Summary};

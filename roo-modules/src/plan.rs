@@ -48,6 +48,8 @@ pub(crate) struct Entry {
     pub(crate) is_vouched_for: bool,
     /// Whether the user says that it can be resumed.
     pub(crate) is_resumable: bool,
+    /// How many events its errors may skip.
+    pub(crate) most_skipped: u64,
     pub(crate) verbose: bool,
     pub(crate) parameters: Parameters,
     pub(crate) role: Role,

@@ -35,6 +35,26 @@ pub struct Summary {
     pub warnings: Warnings,
 }
 
+/// An event that a module's error has [skipped](crate::Job::set_skipping). The outputs list each as a run record.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct SkippedEvent {
+    /// The module's name.
+    pub module: String,
+    /// Its error.
+    pub error: String,
+    /// The event's [index](crate::Event::index) in the job.
+    pub index: u64,
+    /// The ID of the event's birth.
+    pub birth: String,
+    /// Its index there.
+    pub birth_index: u64,
+}
+
+impl SkippedEvent {
+    /// The name of those records. Events with no run are listed under run 0.
+    pub const RECORD: &str = "skipped_events";
+}
+
 /// The work of one module.
 #[derive(Clone, Debug, Default)]
 pub struct ModuleTime {

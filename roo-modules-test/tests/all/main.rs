@@ -12,6 +12,7 @@ mod parallel;
 mod references;
 mod results;
 mod runs;
+mod skipping;
 mod support;
 mod sync;
 mod tcl;

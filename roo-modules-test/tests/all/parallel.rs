@@ -221,7 +221,7 @@ impl Parallel for Step {
 }
 
 /// A job with the module `Step`, which does `work`.
-fn stepping(threads: usize, work: impl Fn(&mut Event) -> Result<bool> + Send + Sync + 'static) -> Job {
+pub fn stepping(threads: usize, work: impl Fn(&mut Event) -> Result<bool> + Send + Sync + 'static) -> Job {
     let (mut job, work) = (job(threads), Arc::new(work));
     job.add_parallel("Step", move |_| Step(work.clone())).unwrap();
     job

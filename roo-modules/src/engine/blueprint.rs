@@ -40,6 +40,7 @@ pub(super) struct Blueprint {
 pub(super) struct Recipe {
     pub(super) name: String,
     pub(super) verbose: bool,
+    pub(super) most_skipped: u64,
     /// `None` if it is serial.
     build: Option<SharedBuild>,
     given: Vec<(String, String)>,
@@ -66,6 +67,7 @@ impl Recipe {
         Self {
             name: entry.name.clone(),
             verbose: entry.verbose,
+            most_skipped: entry.most_skipped,
             build: if let Build::Parallel(build) = &entry.build { Some(build.clone()) } else { None },
             given: entry.parameters.given.clone(),
             conditions: entry.parameters.shared_conditions.clone(),
@@ -111,6 +113,10 @@ impl Blueprint {
     pub(super) fn serial_module(&self) -> Option<&str> {
         let mut used = self.used.iter().map(|&module| &self.modules[module]);
         used.find(|module| module.build.is_none() || module.verbose).map(|module| module.name.as_str())
+    }
+
+    pub(super) fn may_skip(&self) -> bool {
+        self.used.iter().any(|&module| self.modules[module].most_skipped > 0)
     }
 
     pub(super) fn is_parallel(&self) -> bool {

@@ -26,6 +26,7 @@ impl Facts {
         let program = std::env::current_exe().ok().and_then(|path| Stamp::without_reading(&path).ok());
         facts.add("the program", program);
         for entry in blueprint.used.iter().map(|&module| &plan.modules[module]) {
+            facts.add(format!("the error policy of {}", entry.name), entry.most_skipped);
             for parameter in &entry.parameters.declared {
                 facts.add(format!("the parameter {}.{}", entry.name, parameter.name), &parameter.value);
             }

@@ -83,6 +83,7 @@ impl Sink {
 
     pub(super) fn append(&mut self, harvest: &mut Harvest, worker: &mut Worker, feed: &Feed) -> Result<()> {
         self.expect(harvest.events, worker, feed)?;
+        harvest.skips.drain(..).try_for_each(|skip| worker.record(skip))?;
         let warnings = worker.warnings();
         warnings.add(std::mem::take(&mut harvest.warnings));
         for (&stream, batch) in self.streams.iter().zip(&mut harvest.batches) {

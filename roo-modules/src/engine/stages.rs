@@ -13,6 +13,9 @@ use crate::{Result, ensure};
 /// The first step of every cut-flow.
 const START: &str = "all events";
 
+/// The last step, in a job that may skip events.
+const END: &str = "not skipped";
+
 pub(super) struct Path {
     pub(super) stages: Vec<Stage>,
     /// Whether this event passed, and how many have.
@@ -53,9 +56,16 @@ pub(super) struct CutFlow {
     steps: Axis,
     weights: Tally,
     weighed: Vec<u64>,
+    /// The events of the step [`END`], if it has that.
+    unskipped: Option<u64>,
 }
 
 impl CutFlow {
+    pub(super) fn count_unskipped(&mut self, weight: f64) -> Result<()> {
+        self.unskipped = self.unskipped.map(|count| count + 1);
+        if weight == 1.0 { Ok(()) } else { self.weigh(self.weighed.len() - 1, weight) }
+    }
+
     #[inline(never)]
     pub(super) fn weigh(&mut self, step: usize, weight: f64) -> Result<()> {
         ensure!(weight.is_finite(), "the event's weight is {weight}");
@@ -96,9 +106,11 @@ impl Path {
                 stages.push(Stage { action, module, ..std::mem::take(&mut stage) });
             }
             stages.extend((!stage.loaders.is_empty()).then_some(stage));
+            let unskipped = blueprint.may_skip().then_some(0);
+            steps.extend(unskipped.map(|_| END));
             let weighed = vec![0; steps.len()];
             let steps = Axis::labelled(steps);
-            let cut_flow = CutFlow { weights: Tally::new(vec![steps.clone()])?, steps, weighed };
+            let cut_flow = CutFlow { weights: Tally::new(vec![steps.clone()])?, steps, weighed, unskipped };
             Ok(Self { stages, passed: false, count: 0, cut_flow })
         };
         blueprint.routes.paths.iter().map(|(_, modules)| path(modules)).collect()
@@ -106,13 +118,15 @@ impl Path {
 
     /// The weights after each step, and the numbers of events, out of `events`.
     pub(super) fn cut_flow(&self, events: u64) -> [Tally; 2] {
-        let CutFlow { steps, weights, weighed } = &self.cut_flow;
+        let CutFlow { steps, weights, weighed, unskipped } = &self.cut_flow;
         let (weights, counts) =
             (weights.clone(), Tally::new(vec![steps.clone()]).expect("it was accepted before"));
         let passed = self.stages.iter().skip(1).map(|next| next.reached).chain([self.count]);
         let after_modules =
             self.stages.iter().zip(passed).filter_map(|(stage, passed)| Some((stage.step?, passed)));
-        for (step, passed) in after_modules.chain([(0, events)]) {
+        for (step, passed) in
+            after_modules.chain([(0, events)]).chain(unskipped.map(|count| (weighed.len() - 1, count)))
+        {
             counts.count(step + 1, passed);
             weights.count(step + 1, passed - weighed[step]);
         }

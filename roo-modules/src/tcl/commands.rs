@@ -112,6 +112,12 @@ impl Session {
             ["resumable", modules @ ..] if !modules.is_empty() => {
                 modules.iter().try_for_each(|module| job.set_resumable(module))?;
             }
+            ["onError", module, "fail"] => job.set_skipping(module, 0)?,
+            ["onError", module, "skip", most] => {
+                let number =
+                    most.parse().ok().with_context(|| format!("skip takes a whole number, not {most:?}"));
+                job.set_skipping(module, number?)?
+            }
             ["clone", module, name] => job.clone_module(module, name)?,
             ["input", module] => job.set_source(module)?,
             ["output", module] => job.output_of(module).map(drop).and_then(|()| job.enable(module, true))?,

@@ -71,7 +71,7 @@ impl Worker {
     }
 
     #[cold]
-    fn place(&self, module: usize) -> String {
+    pub(super) fn place(&self, module: usize) -> String {
         format!("module {}, event {}", self.blueprint.modules[module].name, self.event.index())
     }
 
@@ -172,15 +172,21 @@ impl Worker {
         if self.event.run() != self.run || self.events == self.reaped {
             self.change_run(self.event.run())?;
         }
-        self.run_paths::<WATCHED>().map_err(|failure| failure.placed(self))?;
         self.events += 1;
+        match self.run_paths::<WATCHED>() {
+            Ok(()) if self.may_skip => self.count_unskipped()?,
+            Ok(()) => {}
+            Err(Failure::InModule(error)) => return self.skip(error, stretch.birth, index).map(|()| false),
+            Err(Failure::InInput(error)) => return Err(error.into()),
+        }
         if self.outlets.is_empty() { Ok(false) } else { self.write::<WATCHED>(row, stretch.birth, index) }
     }
 
     #[inline(always)]
     fn run_paths<const WATCHED: bool>(&mut self) -> Result<(), Failure> {
-        let Self { paths, modules, input, event, clock, at_work, blueprint, .. } = self;
-        for path in paths {
+        let Self { paths, modules, input, event, clock, at_work, on_path, blueprint, .. } = self;
+        for (number, path) in paths.iter_mut().enumerate() {
+            *on_path = number;
             let mut passed = true;
             if event.weight() != 1.0 {
                 path.cut_flow.weigh(0, event.weight()).map_err(Failure::InModule)?;
@@ -271,14 +277,4 @@ enum Failure {
     InModule(Error),
     /// This names its file and entry already.
     InInput(roo_scribes::Error),
-}
-
-impl Failure {
-    #[cold]
-    fn placed(self, worker: &Worker) -> Error {
-        match self {
-            Self::InModule(error) => error.context(worker.place(worker.at_work)),
-            Self::InInput(error) => error.into(),
-        }
-    }
 }

@@ -1,11 +1,13 @@
 //! One thread's modules, scribes and event.
 
 mod events;
+mod skipping;
 
 use std::sync::Arc;
 
 use roo_scribes::{Batch, Event, Input, ModuleKey, ScribeId, Splitter, Warnings};
 use roo_store::{BlockReader, Records};
+use skipping::Skip;
 
 use super::blueprint::Instance;
 use super::clock::Clock;
@@ -32,6 +34,12 @@ pub(super) struct Worker {
     clock: Clock,
     /// The module at work, for the message of a panic.
     at_work: usize,
+    on_path: usize,
+    /// Whether any module's errors skip events.
+    may_skip: bool,
+    /// The events skipped since the last harvest. The job's first worker also counts all, for each module.
+    skips: Vec<Skip>,
+    skipped: Vec<u64>,
     /// The run of the last event.
     run: Option<u64>,
     runs: Runs,
@@ -76,6 +84,7 @@ pub(super) struct Harvest {
     pub(super) batches: Vec<Batch>,
     pub(super) lines: Vec<ListLines>,
     pub(super) runs: Vec<Option<u64>>,
+    pub(super) skips: Vec<Skip>,
     pub(super) warnings: Warnings,
 }
 
@@ -125,6 +134,10 @@ impl Worker {
             reader: None,
             event,
             at_work: blueprint.source,
+            on_path: 0,
+            may_skip: blueprint.may_skip(),
+            skips: Vec::new(),
+            skipped: vec![0; blueprint.modules.len()],
             run: None,
             runs: Runs::Noted(Vec::new()),
             events: 0,
@@ -159,6 +172,7 @@ impl Worker {
     pub(super) fn track(&mut self, snapshot: &mut hdf5_back::Snapshot) -> Result<()> {
         let Runs::Hooked(books) = &mut self.runs else { unreachable!("the first worker keeps the books") };
         books.track(snapshot)?;
+        snapshot.track(&mut self.skipped)?;
         self.event.warnings().track(snapshot)?;
         // New modules get to see the run begin. What they put about it counts once.
         let run = snapshot.tracked(self.run)?;
@@ -190,6 +204,7 @@ impl Worker {
     /// Replaces `harvest` with what has been made since the last call.
     pub(super) fn reap(&mut self, harvest: &mut Harvest) -> Result<()> {
         harvest.events = self.events - std::mem::replace(&mut self.reaped, self.events);
+        harvest.skips.append(&mut self.skips);
         let streams = self.splitters().count();
         harvest.batches.resize_with(streams, Batch::default);
         self.splitters().zip(&mut harvest.batches).try_for_each(|(splitter, batch)| splitter.take(batch))?;
