@@ -103,6 +103,10 @@ fn properties(leaves: &SchemaDescriptor, compression: Compression) -> WriterProp
                 .set_column_dictionary_enabled(path(), false)
                 .set_column_encoding(path(), basic::Encoding::BYTE_STREAM_SPLIT);
         }
+        // Integers that seldom repeat, such as event numbers, should give up their dictionary early.
+        if matches!(leaf.physical_type(), Physical::INT32 | Physical::INT64) {
+            properties = properties.set_column_dictionary_page_size_limit(path(), 32 << 10);
+        }
         // No reader skips rows by the range of a list's items.
         if leaf.max_rep_level() > 0 {
             properties = properties.set_column_statistics_enabled(path(), EnabledStatistics::None);
