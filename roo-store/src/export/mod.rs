@@ -7,12 +7,16 @@ mod root;
 mod source;
 mod targets;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use hdf5_back::PartialFile;
 
 use crate::skim::extract::Extract;
-use crate::{Compression, ErrorKind, EventFile, Output, Reading, Records, Result, Skim, Skimmed, totals};
+use crate::{
+    Compression, DataSet, ErrorKind, EventFile, Output, Reading, Records, Result, Skim, Skimmed, tables_of,
+    totals,
+};
 
 /// What an export writes. The default is everything.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +24,7 @@ pub struct Export {
     /// The events and the branches.
     pub skim: Skim,
     /// The one stream of the events to write, which then leads. Conditions may still name the branches of others.
+    /// Of a database of Cyclus's, it is the one table.
     pub stream: Option<String>,
 }
 
@@ -56,12 +61,30 @@ pub fn export(
     output.check(&inputs)?;
     let compression = output.compression.unwrap_or_default();
     let file = PartialFile::create(&output.path, output.replace)?;
-    let report = if is_root && export.stream.is_none() && lack_streams(&inputs, reading) {
+    let report = if let Some(tables) = table_names(&inputs, reading, export)? {
+        let extract = |name: &String| {
+            Extract::of(DataSet::of_table(&inputs, name, reading)?, Records::default(), &export.skim, |_| {
+                true
+            })
+        };
+        match &tables[..] {
+            _ if is_root => {
+                root::write(&tables.iter().map(extract).collect::<Result<Vec<_>>>()?, &file, compression)?
+            }
+            [table] => parquet::write(&extract(table)?, &file, compression)?,
+            _ => {
+                let cause =
+                    format!("a Parquet file is one table; choose it with `--stream` ({})", tables.join(", "));
+                return Err(ErrorKind::Invalid.because(cause).at(inputs[0].display()));
+            }
+        }
+    } else if is_root && export.stream.is_none() && lack_streams(&inputs, reading) {
         root::write_alone(&totals(&inputs, reading)?, &file, compression)?;
         Skimmed { selected: 0, events: 0, bookkeeping: Vec::new() }
+    } else if is_root {
+        root::write(&[extract(&inputs, reading, export)?], &file, compression)?
     } else {
-        let write = if is_root { root::write } else { parquet::write };
-        write(&extract(&inputs, reading, export)?, &file, compression)?
+        parquet::write(&extract(&inputs, reading, export)?, &file, compression)?
     };
     file.seal()?.publish().map(|()| report)
 }
@@ -80,6 +103,22 @@ fn extract(inputs: &[PathBuf], reading: &Reading, export: &Export) -> Result<Ext
         );
     }
     Ok(extract)
+}
+
+/// The tables to write, if the inputs are databases of Cyclus's. One that got no row in a simulation is not in its file.
+fn table_names(inputs: &[PathBuf], reading: &Reading, export: &Export) -> Result<Option<Vec<String>>> {
+    let mut names = BTreeSet::new();
+    for (number, path) in inputs.iter().enumerate() {
+        match tables_of(path, &reading.options)? {
+            Some(tables) => names.extend(tables.into_iter().map(|(name, _)| name)),
+            None if number == 0 => return Ok(None),
+            None => {
+                let cause = "events cannot be exported together with Cyclus's tables";
+                return Err(ErrorKind::Mismatch.because(cause).at(path.display()));
+            }
+        }
+    }
+    Ok(Some(export.stream.clone().map_or_else(|| names.into_iter().collect(), |name| vec![name])))
 }
 
 /// Whether no input has a stream, as with the results of jobs that write no events.

@@ -14,16 +14,22 @@ use crate::{Compression, Records, Result, RunTable, Skimmed};
 /// The directory of the run records.
 const RUNS: &str = "runs";
 
-pub(super) fn write(extract: &Extract, file: &PartialFile, compression: Compression) -> Result<Skimmed> {
+pub(super) fn write(extracts: &[Extract], file: &PartialFile, compression: Compression) -> Result<Skimmed> {
     let mut writer = start(file, compression)?;
-    // These are small and may be refused, so they come before the events.
-    write_records(&extract.records, &mut writer).at(|| file.target().display())?;
-    let selected = write_streams(&extract.events, &mut writer, file)?;
-    for (data, columns) in &extract.bookkeeping {
-        write_streams(&Excerpt::whole(data, columns)?, &mut writer, file)?;
+    let mut all = Skimmed { selected: 0, events: 0, bookkeeping: Vec::new() };
+    for extract in extracts {
+        // These are small and may be refused, so they come before the events.
+        write_records(&extract.records, &mut writer).at(|| file.target().display())?;
+        let report = extract.report(write_streams(&extract.events, &mut writer, file)?);
+        for (data, columns) in &extract.bookkeeping {
+            write_streams(&Excerpt::whole(data, columns)?, &mut writer, file)?;
+        }
+        all.selected += report.selected;
+        all.events += report.events;
+        all.bookkeeping.extend(report.bookkeeping);
     }
     writer.finish().at(|| file.target().display())?;
-    Ok(extract.report(selected))
+    Ok(all)
 }
 
 /// Writes a file with no events.

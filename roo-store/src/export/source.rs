@@ -54,13 +54,17 @@ impl<'a> Source<'a> {
         sink: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
         let arrays = |_: &mut Block, blocks: Vec<BranchBlock>| {
-            for (branch, block) in self.branches.iter().zip(&blocks) {
-                branch.targets.iter().for_each(|targets| targets.warn_of_namesakes(block, &blocks));
+            let place = |branch: &SourceBranch| {
+                format!("{}, branch {}", self.excerpt.data.place(), branch.field.name)
+            };
+            for (branch, block) in self.branches.iter().zip(&blocks).filter(|(it, _)| it.targets.is_some()) {
+                Targets::check_namesakes(block, &blocks).at(|| place(branch))?;
             }
-            let arrays = self.branches.iter().zip(blocks).map(|(branch, block)| {
-                let place = || format!("{}, branch {}", self.excerpt.data.place(), branch.field.name);
-                branch.array(block).at(place)
-            });
+            let arrays = self
+                .branches
+                .iter()
+                .zip(blocks)
+                .map(|(branch, block)| branch.array(block).at(|| place(branch)));
             work(arrays.collect::<Result<_>>()?)
         };
         self.excerpt.map(arrays, sink)

@@ -1,7 +1,5 @@
 //! Gives the targets of a branch's references one numbering. In roo's files, each span has its own.
 
-use std::sync::Once;
-
 use hdf5_back::{Array, Type};
 use parking_lot::Mutex;
 
@@ -13,15 +11,13 @@ pub(super) struct Targets {
     branch: Outline,
     /// By number. A target keeps its number if that is free.
     names: Mutex<Vec<Option<String>>>,
-    warned: Once,
 }
 
 impl Targets {
     /// For each branch of `stream`, its targets if it has references. It goes through the files in order, so that the
     /// numbers do not depend on which thread comes first.
     pub fn of_branches(data: &DataSet, stream: &KeptStream) -> Result<Vec<Option<Self>>> {
-        let new =
-            |branch: &Outline| Self { branch: branch.clone(), names: Mutex::default(), warned: Once::new() };
+        let new = |branch: &Outline| Self { branch: branch.clone(), names: Mutex::default() };
         let all: Vec<_> = stream.branches.iter().map(|it| has_references(&it.ty).then(|| new(it))).collect();
         if all.iter().all(Option::is_none) {
             return Ok(all);
@@ -65,19 +61,18 @@ impl Targets {
     }
 
     /// A job tells a collection that was made again from the one that references were made for. In an export, they
-    /// have only their name.
-    pub fn warn_of_namesakes(&self, block: &BranchBlock, exported: &[BranchBlock]) {
+    /// would have only their name.
+    pub fn check_namesakes(block: &BranchBlock, exported: &[BranchBlock]) -> Result<()> {
         let origins = || exported.iter().flat_map(|block| &block.spans).map(|span| &span.origin);
-        for target in block.spans.iter().flat_map(|span| span.targets.iter().flatten()) {
-            if origins().all(|origin| origin != target)
-                && origins().any(|origin| origin.name() == target.name())
-            {
-                self.warned.call_once(|| {
-                    let (branch, target) = (&self.branch.name, target.name());
-                    log::warn!("references in {branch} are to another {target} than the one that is exported")
-                });
-            }
-        }
+        let mut targets = block.spans.iter().flat_map(|span| span.targets.iter().flatten());
+        let replaced = targets.find(|&target| {
+            origins().all(|origin| origin != target) && origins().any(|origin| origin.name() == target.name())
+        });
+        let Some(name) = replaced.map(|target| target.name()) else { return Ok(()) };
+        Err(ErrorKind::Mismatch.because(format!(
+            "it refers to another {name} than the one that is exported, which was made again; leave one \
+             of the two out with `--drop`"
+        )))
     }
 
     /// The number in the export of each target of `span`.

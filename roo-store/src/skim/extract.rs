@@ -52,6 +52,16 @@ impl Extract {
     ) -> Result<Self> {
         let mut records = Records::default();
         let data = DataSet::survey(&Inputs::Files(inputs.to_vec()), reading, |file| records.add(file))?;
+        Self::of(data, records, skim, is_written)
+    }
+
+    /// Like [`open`](Self::open), for files that are open already.
+    pub fn of(
+        data: DataSet,
+        mut records: Records,
+        skim: &Skim,
+        is_written: impl Fn(&str) -> bool,
+    ) -> Result<Self> {
         let bookkeeping = data.bookkeeping()?;
         let Kept { mut streams, bookkeeping } =
             skim.choice.apply(&data, &data.columns_with(&skim.selection.query()?)?, &bookkeeping)?;

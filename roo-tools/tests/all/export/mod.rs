@@ -140,6 +140,31 @@ fn bookkeeping_goes_along() {
     assert_eq!(evaluate(&python, &folder, read), json!([[100.0, 200.0], [100.0, 200.0]]));
 }
 
+#[test]
+fn tables_of_cyclus_are_exported() {
+    let (Some(data), Some(python)) = (required("ROO_TEST_DATA"), required("ROO_PYTHON")) else { return };
+    let folder = Folder::new();
+    for name in ["recycle", "growth"] {
+        std::fs::copy(data.join(format!("cyclus/fixtures/{name}.h5")), folder.path(&format!("{name}.h5")))
+            .unwrap();
+    }
+    let rows = |file: &str, table: &str| {
+        let row = |line| serde_json::from_str::<Value>(line).unwrap()["row"].take();
+        Vec::from_iter(folder.ok(&format!("dump {file} {table}")).lines().map(row))
+    };
+    folder.ok("export recycle.h5 -o all.root");
+    for (table, _) in roo_store::tables_of(folder.path("recycle.h5"), &Options::default()).unwrap().unwrap() {
+        assert_eq!(dump(folder.path("all.root"), &table), rows("recycle.h5", &table), "{table}");
+    }
+
+    folder.fails("export recycle.h5 -o all.parquet", &["--stream", "Transactions"]);
+    folder.ok("export recycle.h5 growth.h5 --stream Transactions --where Time>3 -o late.parquet");
+    let mut late = [rows("recycle.h5", "Transactions"), rows("growth.h5", "Transactions")].concat();
+    late.retain(|row| row["Time"].as_i64().unwrap() > 3);
+    let read = "[row | {'SimId': str(row['SimId'])} for row in pq.read_table('late.parquet').to_pylist()]";
+    assert!(late.len() > 10 && evaluate(&python, &folder, read) == json!(late));
+}
+
 /// Writes a file with no events, and a result of each shape.
 fn write_results(path: &Path) -> Records {
     let mut mass = Histogram::new([Axis::regular(2, 0.0, 4.0).titled("m [GeV]")]).unwrap().titled("Maß");
@@ -187,6 +212,27 @@ fn results_become_histograms() {
     let mass = json!([[0.5, 5.0, -1.5, 4.0], [0.25, 13.0, 2.25, 16.0], null]);
     let flavour = json!([map([3.0, 0.25, 2.0]), map([9.0, 0.0625, 4.0]), ["e", "mu", "tau"]]);
     assert_eq!(evaluate(&python, &folder, read), json!([mass, flavour]));
+}
+
+#[test]
+fn references_follow_a_thinning_but_not_into_a_namesake() {
+    let folder = Folder::new();
+    folder.produce("a-*.h5", 0..8);
+    let thin = "--thin particles=particles.energy%10>0";
+    folder.ok(&format!("skim a-AOD.h5 a-Truth.h5 {thin} -o thin.h5"));
+    folder.ok(&format!("export a-AOD.h5 a-Truth.h5 {thin} -o thin.root"));
+    assert_eq!(dump(folder.path("thin.root"), "AOD"), dump(folder.path("thin.h5"), "AOD"));
+    assert_ne!(dump(folder.path("thin.root"), "AOD"), dump(folder.path("a-AOD.h5"), "AOD"));
+
+    folder.ok(&format!("skim a-Truth.h5 {thin} -o truth.h5"));
+    folder.ok("export a-AOD.h5 truth.h5 -o mixed.root");
+    assert_eq!(dump(folder.path("mixed.root"), "AOD"), dump(folder.path("thin.h5"), "AOD"));
+
+    folder.produce("b-*.h5", 0..8);
+    folder.fails(
+        "export a-AOD.h5 b-Truth.h5 --pair sync -o other.root",
+        &["branch tracks", "another particles"],
+    );
 }
 
 /// Each job numbers the targets of a branch as it meets them.
