@@ -110,7 +110,10 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
             let job_speed = modules.map_or_else(String::new, |modules| ratio(frames, modules));
             let cells =
                 [seconds(Some(frames)), duckdb, job, job_speed, hist_seconds, ratio(frames, hist.seconds)];
-            table.row(format!("Query {query}"), cells.into_iter().chain([peak(&python, &command)?]));
+            table.row(
+                format!("Query {query}"),
+                cells.into_iter().chain([format!("{:.0}", peak(&python, &command)?)]),
+            );
             speeds.push([frames / modules.unwrap_or(f64::NAN), frames / hist.seconds]);
         }
         let mean = |side: usize| {
@@ -207,8 +210,8 @@ fn best(all: &[Measurement], ours: &Measurement) -> Result<Option<f64>> {
     Ok(same().map(|it| it.seconds).reduce(f64::min))
 }
 
-fn peak(python: &Path, command: &Command) -> Result<String> {
+pub fn peak(python: &Path, command: &Command) -> Result<f64> {
     let kilobytes =
         Command::new(python).args(["-c", PEAK]).arg(command.get_program()).args(command.get_args()).read()?;
-    Ok(format!("{:.0}", kilobytes.trim().parse::<f64>()? * 1024.0 / 1e6))
+    Ok(kilobytes.trim().parse::<f64>()? * 1024.0 / 1e6)
 }

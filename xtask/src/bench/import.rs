@@ -16,10 +16,10 @@ use crate::shell::Run;
 use crate::workspace::{Workspace, cargo};
 
 #[derive(Deserialize)]
-struct Measurement {
-    seconds: f64,
+pub(super) struct Measurement {
+    pub seconds: f64,
     /// Must be the same on both sides: the entries written, or a checksum of the values read.
-    check: u64,
+    pub check: u64,
 }
 
 /// Takes an empty folder to write in.
@@ -68,13 +68,13 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn reported(command: &mut Command) -> Result<Measurement> {
+pub(super) fn reported(command: &mut Command) -> Result<Measurement> {
     let output = command.read()?;
     serde_json::from_str(output.lines().last().unwrap_or_default())
         .with_context(|| format!("not a result: {output}"))
 }
 
-fn import(roo: &Path, input: &Path, output: &Path, threads: usize) -> Result<Measurement> {
+pub(super) fn import(roo: &Path, input: &Path, output: &Path, threads: usize) -> Result<Measurement> {
     let start = Instant::now();
     Command::new(roo).arg("import").args([input, output]).arg(format!("--threads={threads}")).run()?;
     let seconds = start.elapsed().as_secs_f64();

@@ -4,6 +4,7 @@ mod adl;
 mod checkpoints;
 mod cyclus;
 mod events;
+mod export;
 mod growth;
 mod import;
 mod memory;
@@ -30,6 +31,8 @@ enum Group {
     Skim,
     /// Convert and decode a ROOT tree, against RNTupleImporter and uproot
     Import,
+    /// Write RNTuple and Parquet, against RDataFrame's Snapshot and Awkward Array
+    Export,
     /// Other workloads on events, against ROOT and uproot, and the memory that jobs take
     Wide,
     /// Time and memory at one size and at ten times that
@@ -87,6 +90,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         Group::Merge => production::merge(workspace, options),
         Group::Skim => production::skim(workspace, options),
         Group::Import => import::run(workspace, options),
+        Group::Export => export::run(workspace, options),
         Group::Wide => wide::run(workspace, options),
         Group::Growth => growth::run(workspace, options),
         Group::Checkpoints => checkpoints::run(workspace, options),
