@@ -28,7 +28,14 @@ fn a_job_with_results_alone_can_be_submitted() {
     let store = Store::produced();
     store.job("skim");
     let mut submit = Command::new(roo());
-    submit.args(["submit", "--engine=local", "--shards=3", "--", env!("CARGO_BIN_EXE_zpeak"), "jobs/kshort.tcl"]);
+    submit.args([
+        "submit",
+        "--engine=local",
+        "--shards=3",
+        "--",
+        env!("CARGO_BIN_EXE_zpeak"),
+        "jobs/kshort.tcl",
+    ]);
     stdout(submit.env("EVENT_STORE", store.path()));
     assert_eq!(k_short_masses(&store), PAIRS.map(f64::from));
 }
