@@ -45,14 +45,20 @@ impl Positions {
 
     /// The number of events that have none.
     pub fn missing(&self) -> usize {
-        if let Self::Listed(_) = self { self.iter().filter(Option::is_none).count() } else { 0 }
+        if let Self::Listed(list) = self { list.iter().filter(|&&it| it == Self::MISSING).count() } else { 0 }
     }
 
     /// The shortest range that holds them all, unless there is none.
     pub fn bounds(&self) -> Option<Range<u64>> {
         match self {
             Self::Range(range) => Some(range.clone()).filter(|range| !range.is_empty()),
-            Self::Listed(_) => Some(self.iter().flatten().min()?..self.iter().flatten().max()? + 1),
+            Self::Listed(list) => {
+                // `MISSING` is never the least, and one past it is 0.
+                let widen =
+                    |(start, end): (u64, u64), &it: &u64| (start.min(it), end.max(it.wrapping_add(1)));
+                let (start, end) = list.iter().fold((u64::MAX, 0), widen);
+                (start < end).then_some(start..end)
+            }
         }
     }
 
@@ -72,6 +78,9 @@ impl Positions {
         match (self, picked) {
             (Self::Range(range), Self::Range(picked)) => {
                 Self::Range(range.start + picked.start..range.start + picked.end)
+            }
+            (Self::Range(range), Self::Listed(picked)) => {
+                Self::Listed(picked.iter().map(|at| at.saturating_add(range.start)).collect())
             }
             _ => picked.iter().map(|at| self.get(at? as usize)).collect(),
         }

@@ -22,8 +22,9 @@ fn entry(number: u64) -> Option<Entry> {
         0 => Mark::Number(noise as u16),
         count => Mark::Words((0..count).map(|_| format!("word {}", number % 700)).collect()),
     };
-    (number < 900 || number % 5 > 0)
-        .then(|| (noise, (number % 3 > 0).then_some(number as f32), (0..number % 4).map(mark).collect()))
+    (number < 900 || !number.is_multiple_of(5)).then(|| {
+        (noise, (!number.is_multiple_of(3)).then_some(number as f32), (0..number % 4).map(mark).collect())
+    })
 }
 
 struct Writing {

@@ -73,9 +73,8 @@ impl Window {
         has_room: bool,
         locate: impl FnOnce() -> Result<Chunk>,
     ) -> Result<Arc<Chunk>> {
-        while let Some(due) = self.ahead.pop_front_if(|kept| kept.chunk.elements.start <= position) {
-            self.used.push(due);
-        }
+        let due = self.ahead.iter().take_while(|kept| kept.chunk.elements.start <= position).count();
+        self.used.extend(self.ahead.drain(..due));
         let mut kept = match self.used.iter().rposition(|kept| kept.chunk.elements.contains(&position)) {
             Some(at) => self.used.remove(at),
             None => Kept::new(locate()?.into(), None),

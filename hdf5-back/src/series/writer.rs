@@ -32,6 +32,7 @@ pub struct ArrayWriter {
     failure: Option<Error>,
 }
 
+#[allow(clippy::large_enum_variant, reason = "a series has one")]
 pub(super) enum Sink {
     Columns(ColumnWriter),
     Rows(Box<RowWriter>),

@@ -34,9 +34,9 @@ register_loader!(ThreadLinkLoad: ClonesScribe<Link>, "Events", "links");
 
 /// Sleeps now and then, by the clock, so that no two jobs are cut alike.
 fn dawdle() {
-    let nanos = std::time::UNIX_EPOCH.elapsed().unwrap().subsec_nanos() / 1000;
-    if nanos.is_multiple_of(16) {
-        std::thread::sleep(Duration::from_micros(u64::from(nanos % 1500)));
+    let micros = std::time::UNIX_EPOCH.elapsed().unwrap().subsec_micros();
+    if micros.is_multiple_of(16) {
+        std::thread::sleep(Duration::from_micros(u64::from(micros % 1500)));
     }
 }
 
@@ -142,7 +142,9 @@ fn analyse(threads: usize, input: Option<&Path>, output: &Path) -> Result<Summar
 }
 
 /// Every stored value, the names of the targets by number, the indices of the events, and the run records.
-fn contents(file: &Path) -> (Vec<Values>, Vec<Option<String>>, Vec<Option<u64>>, Vec<(u64, f64)>) {
+type Contents = (Vec<Values>, Vec<Option<String>>, Vec<Option<u64>>, Vec<(u64, f64)>);
+
+fn contents(file: &Path) -> Contents {
     let file = EventFile::open(file, &Options::default()).unwrap();
     let stream = file.stream("Events").unwrap();
     let branches = stream.branches().unwrap();

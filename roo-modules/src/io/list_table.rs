@@ -195,7 +195,7 @@ fn split_remark(line: &str) -> (&str, &str) {
     let starts_remark = |&(at, _): &(usize, &str)| {
         line[..at].ends_with(is_gap)
             && line[at + 1..].starts_with(is_gap)
-            && line[..at].matches('"').count() % 2 == 0
+            && line[..at].matches('"').count().is_multiple_of(2)
     };
     match line.match_indices('#').find(starts_remark) {
         Some((at, _)) => (&line[..at - 1], &line[at + 2..]),

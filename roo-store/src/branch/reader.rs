@@ -111,9 +111,7 @@ impl BranchReader {
         if let Positions::Range(entries) = entries {
             return self.read(entries.clone());
         }
-        if entries.iter().all(|entry| entry.is_some())
-            && bounds.end - bounds.start <= DENSE * entries.len() as u64
-        {
+        if entries.missing() == 0 && bounds.end - bounds.start <= DENSE * entries.len() as u64 {
             let within =
                 |run: Range<u64>| (run.start - bounds.start) as usize..(run.end - bounds.start) as usize;
             let ranges: Vec<_> = entries.runs().flatten().map(within).collect();

@@ -51,7 +51,7 @@ impl Collector {
     }
 
     /// A reader and the entries for each column, if they all lie in a row and need no conversion.
-    fn plain_readers(&self, block: &mut Block) -> Result<Option<Vec<(ArrayReader, Range<u64>)>>> {
+    fn plain_readers(&self, block: &mut Block) -> Result<Option<Vec<Stretch>>> {
         let reader = |(at, wanted): (usize, &crate::Wanted)| {
             let Some(Positions::Range(entries)) = block.entries(wanted.stream).cloned() else {
                 return Ok(None);
@@ -61,3 +61,6 @@ impl Collector {
         self.selected.plan().wanted().iter().enumerate().map(reader).collect()
     }
 }
+
+/// A reader, and the entries to take from it.
+type Stretch = (ArrayReader, Range<u64>);

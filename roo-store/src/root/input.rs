@@ -101,10 +101,10 @@ impl RootInput {
         let all = self.file.trees().map(|tree| &tree.path).filter(|name| !is_dropped(name));
         let chosen: Vec<_> =
             if options.trees.is_empty() { all.collect() } else { options.trees.iter().collect() };
-        let mut families = Vec::new();
+        let (mut families, has_others) = (Vec::new(), chosen.len() > 1);
         for name in chosen {
             match self.file.tree(name) {
-                Err(error) if error.kind() == ErrorKind::Unsupported => {
+                Err(error) if error.kind() == ErrorKind::Unsupported && has_others => {
                     self.omissions.unsupported.add("the file", self.without_file(&error));
                 }
                 tree => families.push((without_cycle(name).to_owned(), Family::of(tree?, path))),

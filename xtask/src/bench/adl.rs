@@ -80,7 +80,7 @@ struct Measurement {
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let (root, python) = (ROOT.install(workspace)?, python::environment(workspace)?);
-    let programs = workspace.build_release(&["roo-tools", "roo-bench"])?;
+    let programs = super::build(workspace)?;
     let (roo, tree) = (programs.join("roo"), sample(workspace, &root, options)?);
     let folder = tree.with_file_name("");
     let (ours, parquet) = (folder.join("adl.h5"), folder.join("adl.parquet"));

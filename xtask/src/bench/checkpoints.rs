@@ -30,7 +30,7 @@ struct Timed {
 }
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
-    let program = workspace.build_release(&["edm"])?.join("edm");
+    let program = super::build(workspace)?.join("edm");
     let scratch = options.fresh_scratch(workspace)?;
     let events = LONGER * u64::from(options.events);
     let columns = ["none, s", "default", "every 1 s", "ms for each", "of 300 s", "size"];

@@ -16,7 +16,7 @@ pub const WORKLOADS: [(&str, u32); 3] = [("fixed", 1_000_000), ("repeated", 100_
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let oracle = CYCLUS.install(workspace)?.path("cyclus-oracle");
-    let roo_bench = workspace.build_release(&["roo-bench"])?.join("roo-bench");
+    let roo_bench = super::build(workspace)?.join("roo-bench");
     for (workload, rows) in WORKLOADS {
         let scratch = options.fresh_scratch(workspace)?;
         let measure = |program: &Path, file: &str, more: &[&str]| {

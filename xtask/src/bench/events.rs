@@ -23,7 +23,7 @@ const ZSTD_5: u32 = 505;
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let root = ROOT.install(workspace)?;
-    let roo_bench = workspace.build_release(&["roo-bench"])?.join("roo-bench");
+    let roo_bench = super::build(workspace)?.join("roo-bench");
     let (tree, flat) = sample(workspace, &root, options)?;
     for threads in [1, 2] {
         let measure = |command: &mut Command, events: &Path| {

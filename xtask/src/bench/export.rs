@@ -23,7 +23,7 @@ type Side<'a> = &'a dyn Fn(&Path) -> Result<f64>;
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let (root, python) = (ROOT.install(workspace)?, python::environment(workspace)?);
-    let roo = workspace.build_release(&["roo-tools"])?.join("roo");
+    let roo = super::build(workspace)?.join("roo");
     let trees = [
         ("ADL", adl::sample(workspace, &root, options)?),
         ("Pythia", events::sample(workspace, &root, options)?.0),

@@ -24,7 +24,7 @@ const CASES: [(&str, u64); 8] = [
 ];
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
-    let program = workspace.build_release(&["roo-bench"])?.join("roo-bench");
+    let program = super::build(workspace)?.join("roo-bench");
     let mut table = Table::new("Growth", ["size", "s", "MB", "s at 10x", "MB at 10x", "time", "memory"]);
     for (case, size) in CASES.into_iter().filter(|(case, _)| options.wants(case)) {
         let measure = |size: u64| {

@@ -27,7 +27,7 @@ type Side<'a> = &'a dyn Fn(&Path) -> Result<Measurement>;
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let (root, python) = (ROOT.install(workspace)?, python::environment(workspace)?);
-    let programs = workspace.build_release(&["roo-tools"])?;
+    let programs = super::build(workspace)?;
     cargo().args(["build", "--release", "-p", "root-reader", "--example", "decode"]).run()?;
     let (tree, _) = events::sample(workspace, &root, options)?;
 

@@ -82,6 +82,11 @@ impl Options {
     }
 }
 
+/// The folder of our programs. They are built together, because each set of packages has its own build of the rest.
+fn build(workspace: &Workspace) -> Result<PathBuf> {
+    workspace.build_release(&["edm", "roo-bench", "roo-tools"])
+}
+
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     setup::ensure(&[setup::BUILD, &[setup::PYTHON]].concat())?;
     let groups = options.group.as_ref().map_or(Group::value_variants(), std::slice::from_ref);

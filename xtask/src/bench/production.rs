@@ -87,7 +87,7 @@ struct Bench {
 
 impl Bench {
     fn new(workspace: &Workspace, options: &Options) -> Result<Self> {
-        let (root, roo) = (ROOT.install(workspace)?, workspace.build_release(&["roo-tools"])?.join("roo"));
+        let (root, roo) = (ROOT.install(workspace)?, super::build(workspace)?.join("roo"));
         let (scratch, events) = (options.fresh_scratch(workspace)?, options.events.div_ceil(FILES));
         let (mut trees, mut imports) = ([Vec::new(), Vec::new()], Vec::new());
         for seed in options.seed..options.seed + FILES {

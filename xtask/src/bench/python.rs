@@ -16,7 +16,7 @@ const SETTINGS: [&str; 3] = ["ttree-zstd", "rntuple-zstd", "rntuple-lz4"];
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let (root, oracle) = (ROOT.install(workspace)?, CYCLUS.install(workspace)?.path("cyclus-oracle"));
     let (python, scratch) = (python::environment(workspace)?, options.fresh_scratch(workspace)?);
-    let roo = workspace.build_release(&["roo-tools"])?.join("roo");
+    let roo = super::build(workspace)?.join("roo");
     let (wheel, package) = (python::wheel(workspace, &python)?, scratch.join("package"));
     python::pip(&python, "install").args(["--no-deps", "--target"]).args([&package, &wheel]).run()?;
 

@@ -80,7 +80,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     }
 
     let root = ROOT.install(workspace)?;
-    let programs = workspace.build_release(&["roo-bench", "roo-tools"])?;
+    let programs = super::build(workspace)?;
     let (tree, flat) = events::sample(workspace, &root, options)?;
     let scratch = options.fresh_scratch(workspace)?;
     let bench = Bench { workspace, options, root, programs, tree, flat, scratch };

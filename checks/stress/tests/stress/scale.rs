@@ -16,7 +16,8 @@ fn memory_and_open_handles_level_off_over_2000_small_files() {
     site.ok("OUT=one.h5 EVENTS='1 2' BUFFER=16 BEFORE='talkto NoteLoad { splitMode set false }' roo-stress-job write.tcl");
     (0..FILES).for_each(|at| fs::hard_link(site.path("one.h5"), site.path(&format!("out/{at}.h5"))).unwrap());
     // On one thread the figures do not depend on timing.
-    let printed = site.ok("IN='out/*.h5' MODULES=PrintUsage roo-stress-job read.tcl --threads 1");
+    let printed =
+        site.ok("IN='out/*.h5' MODULES=PrintUsage roo-stress-job read.tcl --threads 1 --duplicates keep");
     let usage: Vec<Vec<usize>> =
         printed.lines().map(|line| line.split(' ').map(|it| it.parse().unwrap()).collect()).collect();
     assert_eq!(usage.len(), FILES);

@@ -63,6 +63,7 @@ struct Outlet {
     calls: u64,
 }
 
+#[allow(clippy::large_enum_variant, reason = "the large one is reached in every event")]
 enum Writer {
     Stream(Splitter),
     List(Box<Lister>),

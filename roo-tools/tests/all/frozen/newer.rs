@@ -22,6 +22,7 @@ fn every_command_refuses_a_newer_version_by_name() {
         "query newer AOD/tracks",
         "query newer AOD/note/rows",
         "hist newer AOD tracks.px",
+        "export newer -o out.root",
         "verify sound newer",
         "merge newer sound -o out",
         "merge sound newer -o out",
