@@ -41,7 +41,8 @@ impl<T: 'static> Handle<T> {
     /// The collection and its origin, unless it is absent.
     #[inline(always)]
     pub(crate) fn get<'a>(&mut self, event: &'a Event) -> Result<Option<(OriginId, &'a [T])>> {
-        self.slot(event).map_or(Ok(None), |slot| event.contents(slot, self.is_list))
+        let Some(slot) = self.slot(event) else { return Ok(None) };
+        event.contents(slot, self.is_list)
     }
 
     /// If the event has something under a wrong key or type that may be the absent collection: a message about that.

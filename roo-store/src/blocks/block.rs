@@ -50,10 +50,14 @@ impl Block<'_> {
     /// Leaves selected only the rows that `keep` is true for. It has a value for each row.
     pub fn retain(&mut self, keep: &[bool]) {
         let (mut rows, mut len) = (vec![0; self.selected.len()], 0);
-        for row in self.selected.iter().flatten() {
-            // A selection is as good as random, so this does not branch on it.
+        // A selection is as good as random, so this does not branch on it.
+        let judge = |row: u64| {
             rows[len] = row;
             len += usize::from(keep[row as usize]);
+        };
+        match &self.selected {
+            Positions::Range(all) => all.clone().for_each(judge),
+            Positions::Listed(some) => some.iter().copied().for_each(judge),
         }
         rows.truncate(len);
         self.selected = rows.into();

@@ -41,7 +41,10 @@ impl Link {
 
         let (Some((part, piece)), Some(unused)) = (unmatched, unused) else {
             let mut link = Self { method: Method::Identity, is_complete: false, unused, by_birth };
-            link.is_complete = pieces(leading).all(|(_, piece)| link.covers(other, piece));
+            link.is_complete = leading.parts.iter().enumerate().all(|(number, part)| {
+                has_twin(part, other, number)
+                    || part.identities.pieces().iter().all(|it| link.covers(other, it))
+            });
             return Ok(link);
         };
         let stranger = &other.parts[unused];
@@ -87,6 +90,7 @@ impl Link {
         (birth, indices): (&Birth, &Range<u64>),
     ) -> Vec<usize> {
         match self.method {
+            Method::Identity if has_twin(&leading.parts[part], other, part) => vec![part],
             Method::Identity => {
                 let reaches =
                     |&it: &usize| other.parts[it].identities.pieces_of(birth).any(|it| it.reaches(indices));
@@ -103,6 +107,12 @@ impl Link {
             Method::Asked(PairBy::Sync) | Method::Presumed => vec![part],
         }
     }
+}
+
+/// Whether part `number` of `other` has just the events of `part`. That is usual, and spares a search among the
+/// thousands of shards that one birth may have.
+fn has_twin(part: &Part, other: &Chain, number: usize) -> bool {
+    other.parts.get(number).is_some_and(|theirs| theirs.identities == part.identities)
 }
 
 fn pieces(chain: &Chain) -> impl Iterator<Item = (&Part, &Piece)> {

@@ -23,13 +23,19 @@ pub(super) struct Stretch {
 
 impl Events {
     /// Adds the event `index` of `birth`, which belongs to `run`.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, birth: &Birth, index: u64, run: Option<u64>) {
-        self.extend(birth, index..index + 1, run);
+        match self.stretches.last_mut() {
+            Some(last)
+                if last.indices.end == index && last.run == run && self.births[last.birth] == *birth =>
+            {
+                last.indices.end += 1
+            }
+            _ => self.extend(birth, index..index + 1, run),
+        }
     }
 
     /// Adds the events `indices` of `birth`, which all belong to `run`.
-    #[inline]
     pub fn extend(&mut self, birth: &Birth, indices: Range<u64>, run: Option<u64>) {
         self.note_birth(birth);
         let birth = self.births.len() - 1;
