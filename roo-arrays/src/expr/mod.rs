@@ -1,7 +1,7 @@
 //! The expression language, as in `sum(Jet.pt > 40) >= 2`. `docs/expressions.md` teaches it.
 //!
 //! A [`Query`] is bound to the named, typed things on offer: a data set's branches or a table's columns. The
-//! [`Program`] that results says what to read, and works on whole [`Array`](crate::Array)s. A [`Filter`] is the
+//! [`Program`] that results says what to read, and works on whole [`Array`]s. A [`Filter`] is the
 //! short way for a condition alone:
 //!
 //! ```
