@@ -37,7 +37,8 @@ pub(super) struct OpenPart {
     pub stream: Stream,
     /// For each wanted branch. `None` if the file lacks it.
     branches: Vec<OnceLock<Result<Option<OpenBranch>>>>,
-    leading: OnceLock<Result<(IdentityReader, RunReader)>>,
+    /// Boxed, because the plan keeps the room of each part that was ever open.
+    leading: Box<OnceLock<Result<(IdentityReader, RunReader)>>>,
     /// For a part of the leading stream: by the numbers of another stream and of its part.
     pairings: Mutex<HashMap<[usize; 2], Pairing>>,
 }
@@ -151,7 +152,7 @@ impl BlockReader {
                     file,
                     stream,
                     branches,
-                    leading: OnceLock::new(),
+                    leading: Box::default(),
                     pairings: Mutex::default(),
                 })
             }
