@@ -66,6 +66,11 @@ impl Class {
                     fn as_part(_transient: &Self::Transient) -> ::core::option::Option<&Self::Part> {
                         #as_part
                     }
+
+                    #[inline(always)]
+                    fn as_part_mut(_transient: &mut Self::Transient) -> ::core::option::Option<&mut Self::Part> {
+                        #as_part
+                    }
                 }
 
                 #(::roo_utils::inventory::submit! {

@@ -18,6 +18,7 @@ pub struct Bodies {
     pub store: TokenStream,
     pub refill: TokenStream,
     pub restore: TokenStream,
+    pub restore_over: TokenStream,
     pub round: TokenStream,
     pub list_rounded: TokenStream,
 }
@@ -62,13 +63,14 @@ fn of_struct(record: &Record, owner: &Owner) -> Bodies {
         store: quote!(let #pattern = self; #store),
         refill: quote!(let #pattern = self; #refill),
         restore: record.restore(),
+        restore_over: record.restore_over(),
         round: record.round(),
         list_rounded: record.list_rounded(),
     }
 }
 
 fn implement(owner: &Owner, bodies: Bodies) -> TokenStream {
-    let Bodies { items, stored, summary, store, refill, restore, round, list_rounded } = bodies;
+    let Bodies { items, stored, summary, store, refill, restore, restore_over, round, list_rounded } = bodies;
     let ty = &owner.ty;
     let (parameters, _, conditions) = owner.generics.split_for_impl();
     quote! {
@@ -97,6 +99,11 @@ fn implement(owner: &Owner, bodies: Bodies) -> TokenStream {
                 #[inline(always)]
                 fn restore<const __V: u32>(__stored: &#stored, __registry: &mut ::roo_utils::Registry) -> Self {
                     #restore
+                }
+
+                #[inline(always)]
+                fn restore_over<const __V: u32>(&mut self, __stored: &#stored, __registry: &mut ::roo_utils::Registry) {
+                    #restore_over
                 }
 
                 #[inline]

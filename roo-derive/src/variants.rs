@@ -55,6 +55,7 @@ impl Variants {
                 (_, __stored) => *__stored = <Self as __roo::Part>::store::<__V>(self, __registry),
             }),
             restore: quote!(match __stored { #(__Stored::#records(__stored) => #restores,)* }),
+            restore_over: quote!(*self = <Self as __roo::Part>::restore::<__V>(__stored, __registry)),
             round: quote!(match __stored { #(__Stored::#records(__stored) => { #rounds })* }),
             list_rounded: quote!(#(if __V >= #sinces { let __path = &__roo::join(__path, #names); #lists })*),
         }

@@ -87,7 +87,7 @@ pub use root::{ImportOptions, Listing, Omissions, Route, import};
 pub use selection::{Selected, Selection};
 pub use shards::{OutputPart, Shard, Shards};
 pub use sink::{Output, StreamSink};
-pub use skim::{Choice, Kept, Skim, Skimmed, skim};
+pub use skim::{Choice, Copied, Copier, Kept, Skim, Skimmed, skim};
 pub use stamp::Stamp;
 pub use stream::{Events, ForeignStream, NewStream, RunReader, Stream, StreamSource};
 pub use tables::tables_of;

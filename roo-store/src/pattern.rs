@@ -1,7 +1,7 @@
 //! The names that `--keep` and `--drop` take.
 
 /// A name, which may hold `*`, `?` and `[a-z]`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Pattern {
     /// As it was typed.
     pub text: String,

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use hdf5_back::{Overwritten, Storage};
+use hdf5_back::Overwritten;
 
 use crate::data_set::survey::Part;
 use crate::{
@@ -66,15 +66,8 @@ impl StreamSink {
     ) -> Result<Self> {
         let mut stream = file.create_stream(name)?;
         sync.iter().for_each(|name| stream.add_sync(name));
-        let create = |Outline { name, ty, class, layout, .. }: &Outline| {
-            stream.create_branch(
-                name,
-                ty.clone(),
-                Storage { layout: *layout, chunk_bytes: None },
-                class.clone(),
-            )
-        };
-        Ok(Self { branches: branches.into_iter().map(create).collect::<Result<_>>()?, stream })
+        let branches = branches.into_iter().map(|outline| stream.create_like(outline));
+        Ok(Self { branches: branches.collect::<Result<_>>()?, stream })
     }
 
     /// Adds `events`, with one block for each branch.

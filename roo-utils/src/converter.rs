@@ -26,7 +26,8 @@ pub trait Converter<T> {
     /// Appends the persistent objects to `array`, and lets go of them.
     fn store(&mut self, array: &mut Array) -> Result<()>;
 
-    /// Reads the persistent objects `range` of `array`, and appends a transient one for each to `objects`.
+    /// Reads the persistent objects `range` of `array`, and leaves a transient one for each in `objects`. That may hold
+    /// up to as many of an earlier event, which are [refilled](Persistent::refill_transient).
     fn make_transient(
         &mut self,
         array: &Array,
@@ -38,7 +39,8 @@ pub trait Converter<T> {
     /// Reads the persistent objects `range` of `array`, unless they own memory, and says whether it has.
     fn read_plain(&mut self, array: &Array, range: Range<usize>) -> bool;
 
-    /// Appends a transient object for number `at` of those that [`read_plain`](Self::read_plain) has read.
+    /// Puts a transient object into the empty `objects`, for number `at` of those that
+    /// [`read_plain`](Self::read_plain) has read.
     fn push_transient(&self, at: usize, objects: &mut Vec<T>, registry: &mut Registry);
 
     /// Calls [`Persistent::fill_pointers`] on each, and lets go of the persistent objects.
@@ -77,11 +79,10 @@ impl<P: Persistent> Converter<P::Transient> for ClonesVector<P> {
         objects: &mut Vec<P::Transient>,
         registry: &mut Registry,
     ) -> Result<()> {
-        let earlier = objects.len();
         P::read(self, array, range)?;
         P::make_transient(self, objects, registry);
         if !P::HAS_SECOND_PASS {
-            self.fill_pointers(&mut objects[earlier..], registry);
+            self.fill_pointers(objects, registry);
         }
         Ok(())
     }
@@ -137,8 +138,12 @@ trait Loops: Persistent {
 
     #[inline(never)]
     fn make_transient(list: &[Self], objects: &mut Vec<Self::Transient>, registry: &mut Registry) {
-        objects.reserve(list.len());
-        for persistent in list {
+        let (kept, added) = list.split_at(objects.len());
+        for (persistent, object) in kept.iter().zip(&mut *objects) {
+            persistent.refill_transient(object, registry);
+        }
+        objects.reserve(added.len());
+        for persistent in added {
             objects.push(persistent.transient(registry));
         }
     }

@@ -38,6 +38,13 @@ pub trait Persistent: Serialize + DeserializeOwned + 'static {
     /// Makes the transient object.
     fn transient(&self, registry: &mut Registry) -> Self::Transient;
 
+    /// Turns the transient object of an earlier event into what [`transient`](Self::transient) would make. It is to
+    /// reading what [`refill`](Self::refill) is to writing.
+    #[inline(always)]
+    fn refill_transient(&self, transient: &mut Self::Transient, registry: &mut Registry) {
+        *transient = self.transient(registry);
+    }
+
     /// Sets references, once all persistent objects of the stream are made. The registry gives the same answers
     /// in [`from_transient`](Self::from_transient), so a class may set them there instead.
     #[allow(unused_variables)]

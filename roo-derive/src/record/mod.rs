@@ -99,6 +99,26 @@ impl Record {
         quote!(#path { #(#members: #values),* })
     }
 
+    /// Overwrites `self`, which is a struct, with the transient value of `__stored`.
+    pub fn restore_over(&self) -> TokenStream {
+        let overwrite = |at: usize| {
+            let field = binding(at);
+            match self.members.iter().find(|it| it.role == Role::Field(at) && it.is_in_all_versions()) {
+                Some(member) => {
+                    let part = member.part();
+                    let statement = quote!(#part::restore_over::<__V>(#field, __value, __registry););
+                    member.visit(quote!(&), quote!(__stored), statement)
+                }
+                None => {
+                    let value = self.restore_field(at);
+                    quote!(*#field = #value;)
+                }
+            }
+        };
+        let (pattern, statements) = (self.pattern(), (0..self.fields.len()).map(overwrite));
+        quote!(let #pattern = self; #(#statements)*)
+    }
+
     fn restore_field(&self, at: usize) -> TokenStream {
         let Field { ty, default, .. } = &self.fields[at];
         let eras = Vec::from_iter(

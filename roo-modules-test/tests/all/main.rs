@@ -1,6 +1,7 @@
 //! What jobs promise. Each case is a script and what it prints; `UPDATE_EXPECT=1 cargo test` rewrites the latter.
 
 mod chains;
+mod copying;
 mod errors;
 mod identity;
 mod imported;

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 use std::rc::Rc;
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
 
 use roo_scribes::{Options, Seed, SharedBranches};
+use roo_store::Copier;
 use roo_utils::Production;
 
 use super::{Routes, Worker, in_module};
@@ -29,12 +30,19 @@ pub(super) struct Blueprint {
     pub(super) ledger: Arc<Ledger>,
     pub(super) options: Options,
     pub(super) production: Production,
-    /// Whether any input holds lists that were thinned. It is known before the first copy of a worker is made.
-    pub(super) reads_thinned: AtomicBool,
+    /// If there are input files, it is known before the first copy of a worker is made.
+    pub(super) handed_on: OnceLock<HandedOn>,
     pub(super) seed: Seed,
     /// The most that a harvest may have of one stream.
     pub(super) batch_bytes: usize,
     pub(super) stop: Arc<AtomicBool>,
+}
+
+/// What the output streams take from the input files, besides what scribes read.
+pub(super) struct HandedOn {
+    /// One for each stream.
+    pub(super) copiers: Vec<Option<Copier>>,
+    pub(super) has_thinned_lists: bool,
 }
 
 pub(super) struct Recipe {

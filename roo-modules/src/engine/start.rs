@@ -8,11 +8,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use hdf5_back::Overwritten;
-use roo_scribes::{Seed, SharedBranches, Splitter};
+use roo_scribes::{Seed, SharedBranches};
 use roo_store::{Birth, BlockSize, DataSet, ErrorKind, Reading, Records};
 use uuid::Uuid;
 
-use super::blueprint::{Blueprint, Instance, Outlet, Recipe};
+use super::blueprint::{Blueprint, HandedOn, Instance, Outlet, Recipe};
 use super::checkpoints::{Beginning, Checkpoints};
 use super::destination::Destination;
 use super::facts::Facts;
@@ -65,6 +65,10 @@ impl Engine {
                 blueprint.outlets.iter().all(|it| !it.is_list),
                 "an event list needs the input of RooEventInput"
             );
+            ensure!(
+                plan.outputs().all(|(_, sink)| sink.copied.is_none()),
+                "`output keep` and `output drop` need the input of RooEventInput"
+            );
             let born_here = || Birth::new(records.job.program.join(" "), blueprint.seed.value());
             let birth = checkpoints.beginning.birth.get_or_insert_with(born_here).clone();
             Feed::Made { birth, end: made.unwrap_or(u64::MAX) }
@@ -77,9 +81,12 @@ impl Engine {
                 .try_for_each(|it| it.open(&plan.options, &mut records))
                 .with_context(|| in_module(&entry.name))?;
         }
-        if feed.data().is_some_and(DataSet::has_thinned_lists) {
-            blueprint.reads_thinned.store(true, Relaxed);
-            worker.splitters().for_each(Splitter::expect_thinned_input);
+        if let Some(data) = feed.data() {
+            let choices = plan.outputs().filter(|(_, sink)| !sink.is_list).map(|(_, sink)| sink.copied.as_ref());
+            let copiers = worker.splitters().zip(choices).map(|(it, choice)| choice.map(|choice| it.copier(data, choice)));
+            let copiers = copiers.map(Option::transpose).collect::<Result<_, _>>()?;
+            blueprint.handed_on.get_or_init(|| HandedOn { copiers, has_thinned_lists: data.has_thinned_lists() });
+            worker.hand_on_input();
         }
         checkpoints.check(plan.seed, || Facts::of(plan, &blueprint, &feed, limit))?;
         let share = share(plan, &feed, limit)?;
@@ -89,7 +96,7 @@ impl Engine {
         }
         let own_inputs = files.paths(share.collections).into_iter().cloned().collect();
         let sink = Sink::new(Destination::new(plan, &blueprint, &feed, own_inputs)?);
-        let branches = worker.splitters().map(|splitter| splitter.branch_count()).max().unwrap_or(1);
+        let branches = worker.splitters().map(|splitter| splitter.branch_count()).fold(1, usize::max);
         let pace = Pace::new(blueprint.batch_bytes / branches / 2).into();
         worker.keep_books(Books::new(blueprint.ledger.clone(), records));
         let mut engine = Self {
@@ -191,7 +198,7 @@ fn blueprint(plan: &Plan, routes: Routes, ledger: Arc<Ledger>, beginning: &Begin
         production: beginning.production,
         seed: plan.seed.map_or_else(|| Seed::drawn_as(beginning.seed), Seed::given),
         batch_bytes: Gauge::harvest_bytes(plan.rollover) / plan.outputs().count().max(1),
-        reads_thinned: false.into(),
+        handed_on: Default::default(),
         stop: plan.stop.clone(),
     }
 }
@@ -211,7 +218,7 @@ fn records(plan: &Plan, blueprint: &Blueprint) -> Records {
         // What all shards of a job have in common, and two jobs do not.
         let mut digest = xxhash_rust::xxh3::Xxh3Default::new();
         let outputs =
-            Vec::from_iter(plan.outputs().map(|(_, sink)| (&sink.name, sink.path.file_name(), &sink.paths)));
+            Vec::from_iter(plan.outputs().map(|(_, sink)| (&sink.name, sink.path.file_name(), &sink.paths, &sink.copied)));
         let inputs = Vec::from_iter(blueprint.ledger.files.paths(0..usize::MAX));
         let (paths, selection) = (&blueprint.routes.paths, &plan.input.selection);
         (&plan.script, &records.job.parameters, paths, outputs, inputs).hash(&mut digest);

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use roo_store::{Choice, Pattern};
+
 use crate::{Result, ensure};
 
 /// The streams and event lists of one output module. Each takes an event once if any of its paths passed.
@@ -18,6 +20,8 @@ pub(crate) struct Sink {
     pub(crate) is_list: bool,
     pub(crate) paths: Vec<String>,
     pub(crate) enabled: bool,
+    /// The branches of the input that it copies.
+    pub(crate) copied: Option<Choice>,
 }
 
 impl OutputSetup {
@@ -31,6 +35,25 @@ impl OutputSetup {
         self.add(name, file.as_ref(), true, paths)
     }
 
+    /// Has the stream `name` copy the input's branches that `patterns` name, as `roo skim --keep` does, and its sync
+    /// branches. They need no loader. Where a loader writes a branch of the same name, that one is stored instead.
+    pub fn keep(&mut self, name: &str, patterns: &[&str]) -> Result<()> {
+        self.choice(name, patterns).map(|choice| choice.keep.extend(patterns.iter().copied().map(Pattern::from)))
+    }
+
+    /// Has the stream `name` copy all of the input's branches, or all that it [keeps](Self::keep), but for those that
+    /// `patterns` name.
+    pub fn drop(&mut self, name: &str, patterns: &[&str]) -> Result<()> {
+        self.choice(name, patterns).map(|choice| choice.drop.extend(patterns.iter().copied().map(Pattern::from)))
+    }
+
+    fn choice(&mut self, name: &str, patterns: &[&str]) -> Result<&mut Choice> {
+        let sink = self.sink(name)?;
+        ensure!(!sink.is_list, "{name} is an event list, and has no branches");
+        ensure!(!patterns.is_empty(), "no branch is named");
+        Ok(sink.copied.get_or_insert_default())
+    }
+
     fn add(&mut self, name: &str, path: &Path, is_list: bool, paths: &[&str]) -> Result<()> {
         ensure!(self.sink(name).is_err(), "this module has an output called {name} already");
         let is_new = self.sinks.iter().all(|sink| sink.path != path);
@@ -41,7 +64,7 @@ impl OutputSetup {
             log::info!("{} will be an HDF5 file, whatever its name says", path.display());
         }
         let paths = paths.iter().map(ToString::to_string).collect();
-        self.sinks.push(Sink { name: name.to_owned(), path: path.to_owned(), is_list, paths, enabled: true });
+        self.sinks.push(Sink { name: name.to_owned(), path: path.to_owned(), is_list, paths, enabled: true, copied: None });
         Ok(())
     }
 

@@ -269,6 +269,8 @@ impl Session {
             ["rollover", options @ ..] if !options.is_empty() => self.job.set_rollover(rollover(options)?)?,
             ["results", file] => self.job.set_results_file(file)?,
             ["events", name, file] => self.job.output_of(&module)?.add_event_list(name, file, &[])?,
+            ["keep", name, rest @ ..] if !rest.is_empty() => self.job.output_of(&module)?.keep(name, rest)?,
+            ["drop", name, rest @ ..] if !rest.is_empty() => self.job.output_of(&module)?.drop(name, rest)?,
             ["paths", name, rest @ ..] if !rest.is_empty() => {
                 let paths = if matches!(rest[0], "-add" | "-remove") { &rest[1..] } else { rest };
                 paths.iter().try_for_each(|path| self.job.plan.lists.position(Kind::Path, path).map(drop))?;

@@ -65,10 +65,20 @@ impl<T: 'static> Handle<T> {
         event: &'a mut Event,
         span: Option<&Arc<Span>>,
     ) -> Result<&'a mut Vec<T>> {
-        let slot = self.slot(event).unwrap_or_else(|| event.find_or_add::<T>(&self.key));
-        let objects = event.claim(slot, span, self.is_list)?;
+        let objects = self.put_over(event, span)?;
         objects.clear();
         Ok(objects)
+    }
+
+    /// Puts the collection into the event, with the objects that an earlier event has left.
+    #[inline(always)]
+    pub(crate) fn put_over<'a>(
+        &mut self,
+        event: &'a mut Event,
+        span: Option<&Arc<Span>>,
+    ) -> Result<&'a mut Vec<T>> {
+        let slot = self.slot(event).unwrap_or_else(|| event.find_or_add::<T>(&self.key));
+        event.claim(slot, span, self.is_list)
     }
 
     /// Has `make` write over the objects of earlier events, with some for this event and the next. None of them is in

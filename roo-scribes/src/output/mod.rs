@@ -69,7 +69,8 @@ struct OutputStream {
 
 struct OutputBranch {
     branch: NewBranch,
-    ty: Type,
+    /// `None` if its references come with the numbers that they keep.
+    ty: Option<Type>,
     numbering: Numbering,
     /// While all of its first entries are absent: what the events had in its collection's place.
     suspicion: Option<String>,
@@ -95,6 +96,10 @@ impl OutputFiles {
     /// Starts the stream of `splitter` in the file `path`, with a branch for each of its scribes.
     pub fn open_stream(&mut self, splitter: &Splitter, path: &Path, options: &Options) -> Result<StreamId> {
         let name = splitter.name();
+        if splitter.branch_count() == 0 {
+            let cause = format!("no scribe writes to stream {name}");
+            return Err(ErrorKind::Invalid.because(cause).at(path.display()));
+        }
         let file = self.file_at(path, options)?;
         if self.files[file].compression != options.compression {
             let (ours, theirs) = (options.compression, self.files[file].compression);
@@ -209,8 +214,8 @@ impl OutputBranch {
         if writer.present() == 0 && earlier < SUSPICIOUS_ABSENCES {
             self.watch_absences(earlier, batch, warnings);
         }
-        if self.branch.name() != roo_store::Move::BRANCH {
-            self.numbering.renumber(&self.ty, batch, &mut self.branch)?;
+        if let Some(ty) = &self.ty {
+            self.numbering.renumber(ty, batch, &mut self.branch)?;
         }
         self.branch.append(&batch.block)
     }

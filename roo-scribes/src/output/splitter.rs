@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use hdf5_back::{Context, Type};
-use roo_store::{Birth, Events, Move, NewBranch, NewStream, Outline, Shape};
+use roo_store::{Birth, Choice, Copier, DataSet, Events, Move, NewBranch, NewStream, Outline, Shape};
 
 use super::thinning::Log;
 use crate::{BranchBatch, BranchOutput, Error, ErrorKind, Event, Placement, Result, Scribe, Thin};
@@ -21,6 +21,8 @@ pub struct Splitter {
     name: String,
     path: PathBuf,
     branches: Vec<Split>,
+    /// For the input's branches that go along, with the positions in the input of the events since the last batch.
+    copies: Option<(Copier, Vec<u64>)>,
     /// Whether any branch waits for the others between its steps.
     has_second_pass: bool,
     pub(super) log: Option<Log>,
@@ -62,6 +64,7 @@ impl Splitter {
             name: name.to_owned(),
             path: path.to_owned(),
             branches: Vec::new(),
+            copies: None,
             has_second_pass: false,
             log: None,
             events: Events::default(),
@@ -80,11 +83,6 @@ impl Splitter {
             splitter.has_second_pass |= has_second_pass;
             splitter.branches.push(Split { output, has_second_pass, is_sync: scribe.is_sync(), placement });
         }
-        if splitter.branches.is_empty() {
-            return Err(ErrorKind::Invalid
-                .because(format!("no scribe writes to stream {name}"))
-                .at(path.display()));
-        }
         splitter.room = BRANCH_BYTES * splitter.branches.len();
         if scribes.iter().any(|scribe| scribe.placement().thin != Thin::No) {
             let thinned =
@@ -93,6 +91,23 @@ impl Splitter {
             splitter.log = Some(Log::new(!thinned.is_empty()));
         }
         Ok(splitter)
+    }
+
+    /// Prepares to copy the branches of `data` that `choice` names, and its sync branches, unless a scribe writes one of
+    /// that name. All splitters of a stream must then [`copy`](Self::copy) with a clone.
+    pub fn copier(&self, data: &DataSet, choice: &Choice) -> Result<Copier> {
+        let written = Vec::from_iter(self.branches.iter().map(|branch| branch.placement.branch.as_str()));
+        Copier::new(data, choice, &written).at(|| self.place())
+    }
+
+    /// Gives its stream the branches of `copier` too, before that is opened.
+    pub fn copy(&mut self, copier: Copier) {
+        self.widen(BRANCH_BYTES * copier.columns().len());
+        self.copies = Some((copier, Vec::new()));
+    }
+
+    fn copied(&self) -> &[roo_store::Column] {
+        self.copies.as_ref().map_or(&[], |(copier, _)| copier.columns())
     }
 
     /// Says that the job reads lists that were thinned, so that its stream records where their objects once were. All
@@ -108,14 +123,15 @@ impl Splitter {
         self.log.is_some()
     }
 
-    /// Its scribes' branches.
+    /// Its scribes' branches, and then those that are copied.
     pub(super) fn outlines(&self) -> Vec<(Outline, Thin)> {
         let outline = |Split { output, placement, .. }: &Split| {
             let ((ty, class), name, layout) =
                 (output.describe(), placement.branch.clone(), placement.storage().layout);
             (Outline { name, ty, class, layout, optional: true }, placement.thin)
         };
-        self.branches.iter().map(outline).collect()
+        let copied = self.copied().iter().map(|column| (column.outline.clone(), Thin::No));
+        self.branches.iter().map(outline).chain(copied).collect()
     }
 
     /// Says that the stream has no other splitter, so that errors can name its entries.
@@ -161,6 +177,14 @@ impl Splitter {
         Ok(())
     }
 
+    /// Says where in the input the event lies that was just [added](Self::add), for the branches that are copied.
+    #[inline(always)]
+    pub fn note_position(&mut self, position: u64) {
+        if let Some((_, positions)) = &mut self.copies {
+            positions.push(position);
+        }
+    }
+
     #[inline(never)]
     fn second_pass(&mut self, event: &Event) -> Result<()> {
         self.for_second_pass(event, |output| output.fill_refs(event))?;
@@ -198,7 +222,8 @@ impl Splitter {
 
     /// The bytes that wait to be [taken](Self::take).
     pub fn bytes(&self) -> usize {
-        self.branches.iter().map(|branch| branch.output.bytes()).sum()
+        let copied = self.copies.as_ref().map_or(0, |(copier, _)| copier.event_bytes() as usize * self.added);
+        self.branches.iter().map(|branch| branch.output.bytes()).sum::<usize>() + copied
     }
 
     /// Replaces `batch` with the events added since the last call, and goes on in the memory of the old one, which
@@ -214,12 +239,19 @@ impl Splitter {
             let entries = self.branches[at].output.take(used.next().map(|used| used.block.values.array));
             batch.branches.push(entries.at(|| self.place_of(&self.branches[at].placement))?);
         }
+        if let Some((copier, positions)) = &mut self.copies {
+            let copied = copier.copy(&std::mem::take(positions).into())?;
+            batch.branches.extend(copied.branches.into_iter().map(BranchBatch::from));
+            if let Some(log) = &mut self.log {
+                log.add_moves(copied.moves);
+            }
+        }
         Ok(())
     }
 
-    /// The number of its branches, which is at least 1.
+    /// The number of its branches. A stream with none cannot be opened.
     pub fn branch_count(&self) -> usize {
-        self.branches.len()
+        self.branches.len() + self.copied().len()
     }
 
     pub(super) fn name(&self) -> &str {
@@ -231,21 +263,23 @@ impl Splitter {
     }
 
     pub(super) fn holds_only_sync(&self) -> bool {
-        self.branches.iter().all(|branch| branch.is_sync)
+        self.copies.is_none() && self.branches.iter().all(|branch| branch.is_sync)
     }
 
-    pub(super) fn create_branches(&self, stream: &mut NewStream) -> Result<Vec<(NewBranch, Type)>> {
+    /// Those of scribes come with their types, since their references are yet to be numbered.
+    pub(super) fn create_branches(&self, stream: &mut NewStream) -> Result<Vec<(NewBranch, Option<Type>)>> {
         let create = |Split { output, is_sync, placement, .. }: &Split| {
             if *is_sync {
                 stream.add_sync(&placement.branch);
             }
             let (ty, class) = output.describe();
-            Ok((stream.create_branch(&placement.branch, ty.clone(), placement.storage(), class)?, ty))
+            Ok((stream.create_branch(&placement.branch, ty.clone(), placement.storage(), class)?, Some(ty)))
         };
         let mut branches = self.branches.iter().map(create).collect::<Result<Vec<_>>>()?;
-        if self.log.as_ref().is_some_and(|log| log.records_moves) {
-            let Outline { name, ty, .. } = Move::outline();
-            branches.push((stream.create_branch(&name, ty.clone(), Default::default(), None)?, ty));
+        self.copied().iter().filter(|column| column.is_sync).for_each(|column| stream.add_sync(column.name()));
+        let moves = self.log.as_ref().filter(|log| log.records_moves).map(|_| Move::outline());
+        for outline in self.copied().iter().map(|column| &column.outline).chain(&moves) {
+            branches.push((stream.create_like(outline)?, None));
         }
         Ok(branches)
     }

@@ -32,6 +32,11 @@ impl Log {
         self.production = Some(event.production());
         self.rows.push(Row { event: event.stamp(), kept: notes.kept.clone(), moves: notes.moves.clone() });
     }
+
+    /// Takes in the moves of branches that are copied, for each event since the last batch.
+    pub(super) fn add_moves(&mut self, moves: Vec<Vec<Move>>) {
+        self.rows.iter_mut().zip(moves).for_each(|(row, moves)| row.moves.extend(moves));
+    }
 }
 
 /// Thins `batches`, which `splitters` have just given for the same stretch of events. Without thinning it does nothing.
@@ -74,7 +79,7 @@ pub fn thin<'a>(splitters: impl Iterator<Item = &'a mut Splitter>, batches: &mut
     };
     let moves = events.iter().enumerate().map(moves).collect::<Result<Vec<_>>>()?;
     for (batch, block) in batches.iter_mut().zip(moves) {
-        batch.branches.extend(block.map(|block| BranchBatch { block, targets: Vec::new(), instead: None }));
+        batch.branches.extend(block.map(BranchBatch::from));
     }
     Ok(())
 }

@@ -150,6 +150,13 @@ pub struct BranchBatch {
     pub instead: Option<String>,
 }
 
+/// Entries whose references have their numbers already.
+impl From<BranchBlock> for BranchBatch {
+    fn from(block: BranchBlock) -> Self {
+        Self { block, targets: Vec::new(), instead: None }
+    }
+}
+
 macro_rules! scribes {
     ($($(#[$doc:meta])* $name:ident: $shape:ident, $reuse:ident;)*) => {$(
         $(#[$doc])*
@@ -195,7 +202,7 @@ scribes! {
     #[doc(alias = "RooAListClonesScribe")]
     ClonesScribe: List, Storage;
 
-    /// Converts a list of `T`, and keeps the persistent objects themselves, which suits classes with lists or strings.
+    /// Converts a list of `T`, and keeps the objects themselves to refill them, which suits classes with lists or strings.
     #[doc(alias = "RooAListRCVScribe")]
     ClonesVectorScribe: List, Objects;
 

@@ -27,6 +27,8 @@ pub(super) struct ClassInput<T> {
     has_second_pass: bool,
     /// The entries whose single objects the converter has read ahead.
     ahead: Range<u64>,
+    /// If transient objects are worth using again: those that a longer list has left.
+    spares: Option<Vec<T>>,
 }
 
 impl<T: 'static> ClassInput<T> {
@@ -49,6 +51,7 @@ impl<T: 'static> ClassInput<T> {
             span: None,
             has_second_pass: class.has_second_pass(),
             ahead: 0..0,
+            spares: (reuse == Reuse::Objects && std::mem::needs_drop::<T>()).then(Vec::new),
         })
     }
 
@@ -126,14 +129,16 @@ impl<T: 'static> ClassInput<T> {
         let follows = std::mem::replace(&mut self.entry, entry) + 1 == entry;
         registry.begin_event(event.stamp());
         let converted =
-            self.collection.put(event, Some(&current.span)).and_then(|objects| match &mut self.conversion {
+            self.collection.put_over(event, Some(&current.span)).and_then(|objects| match &mut self.conversion {
                 Conversion::Objects(class) => {
                     let list = if self.shape == Shape::List { array.items(at..at + 1) } else { None };
                     let (array, range) = list.unwrap_or((array, at..at + 1));
-                    class.make_transient(array, range, objects, registry)
+                    keep_at_most(range.len(), objects, self.spares.as_mut());
+                    class.make_transient(array, range, objects, registry).inspect_err(|_| objects.clear())
                 }
                 Conversion::Composite(class, order) => {
                     let mut lists = Vec::new();
+                    objects.clear();
                     array.children()[0].get_into(at, order)?;
                     class.make_transient(&array.children()[1], at..at + 1, &mut lists, registry)?;
                     *objects = lists.remove(0);
@@ -184,6 +189,16 @@ impl<T: 'static> ClassInput<T> {
             }
             (None, _) => {}
         }
+    }
+}
+
+/// Leaves up to `len` old objects in `objects`, to be refilled. With no `spares` it leaves none.
+#[inline(always)]
+fn keep_at_most<T>(len: usize, objects: &mut Vec<T>, spares: Option<&mut Vec<T>>) {
+    match (spares, len.checked_sub(objects.len())) {
+        (None, _) => objects.clear(),
+        (Some(spares), None) => spares.extend(objects.drain(len..)),
+        (Some(spares), Some(lacking)) => objects.extend(spares.drain(spares.len().saturating_sub(lacking)..)),
     }
 }
 

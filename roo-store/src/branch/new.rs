@@ -21,6 +21,26 @@ pub struct BranchBlock {
     pub spans: Vec<Span>,
 }
 
+impl BranchBlock {
+    /// Adds the entries of `next`.
+    pub(crate) fn extend(&mut self, next: Self) {
+        let Values { places, array } = &mut self.values;
+        let (entries, present) = (places.as_ref().map_or(array.len(), Vec::len), array.len() as i64);
+        if entries == 0 {
+            *self = next;
+            return;
+        }
+        let added = next.values.array.len();
+        if places.is_some() || next.values.places.is_some() {
+            let more = next.values.places.unwrap_or_else(|| (0..added as i64).collect());
+            let shifted = more.into_iter().map(|place| if place < 0 { place } else { place + present });
+            places.get_or_insert_with(|| (0..present).collect()).extend(shifted);
+        }
+        array.extend_from(&next.values.array, 0..added);
+        self.spans.extend(next.spans.into_iter().map(|span| Span { from: span.from + entries as u64, ..span }));
+    }
+}
+
 impl NewBranch {
     pub(crate) fn new(outline: Outline, writer: ArrayWriter) -> Self {
         Self { outline, writer, spans: Vec::new() }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use hdf5_back::Context;
 use indexmap::IndexSet;
 
 use super::members::Target;
@@ -10,7 +11,7 @@ use crate::{Column, DataSet, Error, ErrorKind, Pattern, Result};
 
 /// Which branches are kept. A pattern names `BRANCH`, `BRANCH.member`, `STREAM` or `STREAM/BRANCH`, or what a
 /// member or a list's length was called in ROOT. The default keeps all.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct Choice {
     /// If there are any, only these are kept, and the sync branches. Bookkeeping stays whole.
     pub keep: Vec<Pattern>,
@@ -48,7 +49,10 @@ impl Choice {
             let own = Vec::from_iter(events.iter().filter(|it| it.column.stream == stream));
             kept.streams.extend(self.of_events(&own).map(|columns| (stream, columns)));
         }
-        check_indices(data, &Vec::from_iter(kept.streams.iter().flat_map(|(_, columns)| columns)))?;
+        let written = Vec::from_iter(kept.streams.iter().flat_map(|(_, columns)| columns));
+        for name in written.iter().filter(|column| column.is_defined).map(|column| column.name()) {
+            check_indices(data, name, &written).at(|| format!("the definition of {name}"))?;
+        }
         if kept.streams.is_empty() {
             return Err(ErrorKind::Invalid.because("no branch is left to write").at(data.place()));
         }
@@ -104,21 +108,13 @@ fn targets<'a>(data: &'a DataSet, columns: &'a [Column], taken: &'a HashSet<&'a 
     columns.iter().map(|column| Target { stream: streams[column.stream], column, taken }).collect()
 }
 
-/// Refuses to replace a list by a definition, where plain integers that are `kept` would lead to its wrong items.
-fn check_indices(data: &DataSet, kept: &[&Column]) -> Result<()> {
-    for list in kept.iter().filter(|column| column.is_defined).map(|column| column.name()) {
-        let is_replaced = data.columns()?.iter().any(|column| column.name() == list);
-        let mut indices =
-            kept.iter().filter_map(|it| Some((it.name(), index_members(it.ty(), list).next()?)));
-        if let Some((owner, member)) = indices.next().filter(|_| is_replaced) {
-            let index = format!("{owner}.{}", member.name);
-            let cause = format!(
-                "{index} counts in the old {list}; give the definition another name, or drop {index}"
-            );
-            return Err(ErrorKind::Invalid.because(cause).at(format!("the definition of {list}")));
-        }
-    }
-    Ok(())
+/// Refuses a new `list` in the place of an old one, where plain integers that are `kept` would lead to its wrong items.
+pub(super) fn check_indices(data: &DataSet, list: &str, kept: &[&Column]) -> Result<()> {
+    let is_replaced = data.columns()?.iter().any(|column| column.name() == list);
+    let mut indices = kept.iter().filter_map(|it| Some((it.name(), index_members(it.ty(), list).next()?)));
+    let Some((owner, member)) = indices.next().filter(|_| is_replaced) else { return Ok(()) };
+    let index = format!("{owner}.{}", member.name);
+    Err(ErrorKind::Invalid.because(format!("{index} counts in the old {list}; give it another name, or drop {index}")))
 }
 
 fn matches_with_stream(pattern: &Pattern, stream: &str, branch: &str) -> bool {

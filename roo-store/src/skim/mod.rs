@@ -1,6 +1,7 @@
 //! Copies the selected events of a data set, with some or all of their branches, into one file.
 
 mod choice;
+mod copier;
 pub(crate) mod extract;
 pub(crate) mod members;
 mod thin;
@@ -8,6 +9,7 @@ mod thin;
 use std::path::{Path, PathBuf};
 
 pub use choice::{Choice, Kept};
+pub use copier::{Copied, Copier};
 use extract::{Extract, KeptStream};
 
 use crate::{Output, Reading, Result, Selection, StreamSink};

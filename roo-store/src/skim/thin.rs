@@ -21,7 +21,7 @@ pub(super) struct Thinner {
     /// For each stream, whether it gets a [`Move::BRANCH`].
     records_moves: Vec<bool>,
     /// The places of the inputs' such branches among the wanted ones.
-    earlier: Vec<usize>,
+    earlier: std::ops::Range<usize>,
 }
 
 struct Rule {
@@ -51,10 +51,9 @@ impl Thinner {
             records_moves: Vec::from_iter(
                 streams.iter().map(|it| recorded.iter().any(|old| old.stream == it.number)),
             ),
-            earlier: Vec::from_iter(wanted.len()..wanted.len() + recorded.len()),
+            earlier: wanted.len()..wanted.len() + recorded.len(),
         };
-        wanted
-            .extend(recorded.into_iter().map(|column| Wanted { view: Move::outline().ty, ..column.into() }));
+        wanted.extend(recorded.into_iter().map(Move::wanted));
         for (at, stream) in streams.iter().enumerate() {
             thinner.branches.extend(stream.branches.iter().map(|outline| (at, outline.clone())));
         }
@@ -187,14 +186,8 @@ impl Thinner {
     ) -> Result<Vec<BranchBlock>> {
         let events = Vec::from_iter(0..block.selected().len());
         let mut thinning = Thinning::new(self.production, events.len());
-        for &wanted in &self.earlier {
-            let BranchBlock { values, spans } = block.copy(wanted)?;
-            for &event in &events {
-                let span = spans[..spans.partition_point(|span| span.from <= event as u64)].last();
-                let moves =
-                    values.place(event).zip(span).map(|(at, span)| Move::read(&values.array, at, span));
-                thinning.add(event, moves.transpose()?.unwrap_or_default());
-            }
+        for (event, moves) in Move::of_block(block, self.earlier.clone())?.into_iter().enumerate() {
+            thinning.add(event, moves);
         }
         let mut cuts = vec![None; branches.len()];
         for Rule { branch, mask, keeps_referred, indices } in &self.rules {

@@ -79,6 +79,11 @@ impl NewStream {
         ))
     }
 
+    /// Starts a branch for copies of the entries of one that has `outline`.
+    pub fn create_like(&mut self, Outline { name, ty, class, layout, .. }: &Outline) -> Result<NewBranch> {
+        self.create_branch(name, ty.clone(), Storage { layout: *layout, chunk_bytes: None }, class.clone())
+    }
+
     /// Adds the branch `name` to those that identify an event.
     pub fn add_sync(&mut self, name: &str) {
         self.description.sync.push(name.to_owned());

@@ -1,11 +1,13 @@
 //! Where the objects of a thinned collection once were, for the references that were written before.
 
+use std::ops::Range;
+
 use hdf5_back::{Array, Layout, Scalar, Type};
 use indexmap::IndexSet;
 use roo_utils::{Origin, Production};
 
 use crate::limits::MAX_TARGETS;
-use crate::{BranchBlock, DataSet, ErrorKind, Outline, Result, Span};
+use crate::{Block, BranchBlock, Column, DataSet, ErrorKind, Outline, Result, Span, Wanted};
 
 /// In one event, the collection `to` holds some objects of the collection `from`.
 ///
@@ -55,6 +57,26 @@ impl Move {
             _ => Err(damaged()),
         };
         lists.into_iter().enumerate().map(read).collect()
+    }
+
+    /// What a plan needs to read `column`, which is that branch.
+    pub(crate) fn wanted(column: &Column) -> Wanted {
+        Wanted { view: Self::outline().ty, ..column.into() }
+    }
+
+    /// For each selected event of `block`, its moves in the branches `wanted`.
+    pub(crate) fn of_block(block: &mut Block, wanted: Range<usize>) -> Result<Vec<Vec<Self>>> {
+        let mut events = vec![Vec::new(); block.selected().len()];
+        for wanted in wanted {
+            let BranchBlock { values, spans } = block.copy(wanted)?;
+            for (event, moves) in events.iter_mut().enumerate() {
+                let span = spans[..spans.partition_point(|span| span.from <= event as u64)].last();
+                if let Some((at, span)) = values.place(event).zip(span) {
+                    moves.extend(Self::read(&values.array, at, span)?);
+                }
+            }
+        }
+        Ok(events)
     }
 
     /// Entries of that branch. They share one span, so an event has an empty list for a pair that it lacks.

@@ -50,6 +50,14 @@ impl<T: Part> Part for Vec<T> {
     fn restore<const V: u32>(stored: &Self::Stored<V>, registry: &mut Registry) -> Self {
         stored.iter().map(|item| T::restore(item, registry)).collect()
     }
+
+    #[inline]
+    fn restore_over<const V: u32>(&mut self, stored: &Self::Stored<V>, registry: &mut Registry) {
+        self.truncate(if std::mem::needs_drop::<T>() { stored.len() } else { 0 });
+        let (kept, added) = stored.split_at(self.len());
+        self.iter_mut().zip(kept).for_each(|(item, stored)| item.restore_over(stored, registry));
+        self.extend(added.iter().map(|item| T::restore(item, registry)));
+    }
 }
 
 impl<T: Part> Part for Option<T> {

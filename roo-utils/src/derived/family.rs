@@ -20,6 +20,9 @@ pub trait Family: 'static {
 
     /// The object itself, if the part is the transient type.
     fn as_part(transient: &Self::Transient) -> Option<&Self::Part>;
+
+    /// The same, to change it.
+    fn as_part_mut(transient: &mut Self::Transient) -> Option<&mut Self::Part>;
 }
 
 /// Version `V` of a derived class.
@@ -52,6 +55,14 @@ impl<F: Family, const V: u32> Persistent for Version<F, V> {
     #[inline(always)]
     fn transient(&self, registry: &mut Registry) -> F::Transient {
         F::Part::restore(&self.0, registry).into()
+    }
+
+    #[inline(always)]
+    fn refill_transient(&self, transient: &mut F::Transient, registry: &mut Registry) {
+        match F::as_part_mut(transient) {
+            Some(part) => part.restore_over(&self.0, registry),
+            None => *transient = self.transient(registry),
+        }
     }
 
     fn rounded() -> Rounded {

@@ -33,6 +33,12 @@ pub trait Part<const WAY: u8 = AS_PART>: Sized {
     /// Makes the transient value.
     fn restore<const V: u32>(stored: &Self::Stored<V>, registry: &mut Registry) -> Self;
 
+    /// Like [`restore`](Self::restore), but over an earlier value, whose memory is used again.
+    #[inline(always)]
+    fn restore_over<const V: u32>(&mut self, stored: &Self::Stored<V>, registry: &mut Registry) {
+        *self = Self::restore(stored, registry);
+    }
+
     /// Rounds every float to `bits` bits of mantissa.
     #[allow(unused_variables)]
     #[inline(always)]

@@ -69,6 +69,11 @@ impl<T: Serialize + DeserializeOwned + Clone + 'static> Part<AS_SERDE> for T {
     fn restore<const V: u32>(stored: &T, _: &mut Registry) -> T {
         stored.clone()
     }
+
+    #[inline(always)]
+    fn restore_over<const V: u32>(&mut self, stored: &T, _: &mut Registry) {
+        self.clone_from(stored);
+    }
 }
 
 /// Keeps the derive's refusal from being buried under an error for each use of the type.

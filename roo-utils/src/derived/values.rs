@@ -55,6 +55,11 @@ impl Part for String {
     fn restore<const V: u32>(stored: &Self, _: &mut Registry) -> Self {
         stored.clone()
     }
+
+    #[inline]
+    fn restore_over<const V: u32>(&mut self, stored: &Self, _: &mut Registry) {
+        self.clone_from(stored);
+    }
 }
 
 impl<T: 'static> Part for Ptr<T> {

@@ -1,5 +1,6 @@
 //! Workloads of many shapes, each by roo in its default settings and by the fastest of ROOT's fast ones.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
@@ -24,17 +25,19 @@ const UNSPLIT: &[&str] = &["TTree-501", "TTree-401"];
 enum Peer {
     /// The workload of the same name, in these settings.
     Same(&'static [&'static str]),
+    /// The same, where ROOT's loop gains nothing by being spread over threads, or spreads itself.
+    Whole(&'static [&'static str]),
     /// This workload, because ROOT has one way where roo has several.
     Other(&'static str),
     /// What this function measures, such as whole processes. roo's comes first.
     Processes(fn(&Bench) -> Result<Vec<Measurement>>),
 }
-use Peer::{Other, Processes, Same};
+use Peer::{Other, Processes, Same, Whole};
 
 const CASES: &[(&str, Peer)] = &[
     ("tiny_write", Same(FAST)),
     ("tiny_read", Same(FAST)),
-    ("tiny_select", Same(FAST)),
+    ("tiny_select", Whole(FAST)),
     ("view", Same(FAST)),
     ("columns_write", Same(FAST)),
     ("columns_read", Same(FAST)),
@@ -48,7 +51,7 @@ const CASES: &[(&str, Peer)] = &[
     ("edm_read", Processes(|bench| edm(bench, "edm_read"))),
     ("overlay", Processes(overlay)),
     ("event_list", Same(FAST)),
-    ("skim_beside_parent", Same(FAST)),
+    ("skim_beside_parent", Whole(FAST)),
     ("small_files", Same(FAST)),
     ("one_event", Processes(one_event)),
     ("clones_write", Other("hits_write")),
@@ -89,8 +92,9 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         Table::new(format!("Seconds, threads: {}", options.threads), ["roo", "peer", "", "speed"]);
     for (name, peer) in CASES.iter().filter(|case| options.wants(case.0)) {
         let sides = match *peer {
-            Same(settings) => bench.side_by_side(name, name, settings),
-            Other(theirs) => bench.side_by_side(name, theirs, FAST),
+            Same(settings) => bench.side_by_side(name, name, &bench.both_ways(settings)),
+            Whole(settings) => bench.side_by_side(name, name, settings),
+            Other(theirs) => bench.side_by_side(name, theirs, &bench.both_ways(FAST)),
             Processes(measure) => measure(&bench),
         };
         table.row(name, sides.and_then(|sides| compare(&sides)).context(*name)?);
@@ -154,14 +158,20 @@ impl Bench<'_> {
         command
     }
 
-    fn theirs(&self, workload: &str, repeats: u16, settings: &[&str]) -> Command {
+    fn theirs(&self, workload: &str, repeats: u16, settings: &[impl AsRef<OsStr>]) -> Command {
         let mut command = self.root.direct("root-wide");
         command.arg(workload).args([&self.tree, &self.scratch]);
         command.args([self.options.threads, repeats].map(|number| number.to_string())).args(settings);
         command
     }
 
-    fn side_by_side(&self, ours: &str, theirs: &str, settings: &[&str]) -> Result<Vec<Measurement>> {
+    /// Each of `settings` as a loop in order, and as one that is spread over the threads.
+    fn both_ways(&self, settings: &[&str]) -> Vec<String> {
+        let endings = if self.options.threads > 1 { &["", "-parallel"][..] } else { &[""] };
+        endings.iter().flat_map(|ending| settings.iter().map(move |it| format!("{it}{ending}"))).collect()
+    }
+
+    fn side_by_side(&self, ours: &str, theirs: &str, settings: &[impl AsRef<OsStr>]) -> Result<Vec<Measurement>> {
         let repeats = self.options.repeats;
         let lines = self.ours(ours, repeats).read()? + &self.theirs(theirs, repeats, settings).read()?;
         lines.lines().map(parse).collect()
@@ -209,7 +219,7 @@ fn edm(bench: &Bench, workload: &str) -> Result<Vec<Measurement>> {
             .read()
             .map(drop)
     })?;
-    bench.side_by_side(workload, workload, FAST)
+    bench.side_by_side(workload, workload, &bench.both_ways(FAST))
 }
 
 /// Drawing events at random, against roo's own reading of as many in order.

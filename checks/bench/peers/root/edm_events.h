@@ -70,7 +70,7 @@ inline void Add(auto& writer, Event& out) {
 }
 
 // Follows every kind of relation, on collections that stay where the reader put them.
-inline double Analyse(auto& reader) {
+inline double Analyse(auto& reader, long first, long end) {
   auto headers = reader.template Get<Header>("header");
   auto all_particles = reader.template Get<vector<Particle>>("particles");
   auto all_pixel_hits = reader.template Get<vector<PixelHit>>("pixel_hits");
@@ -82,7 +82,7 @@ inline double Analyse(auto& reader) {
   auto muons = reader.template Get<vector<Index>>("muons");
   auto candidate_truth = reader.template Get<vector<Link>>("candidate_truth");
   double total = 0;
-  for (long i = 0, n = reader.Size(); i < n; ++i) {
+  for (long i = first; i < end; ++i) {
     const auto& particles = all_particles(i);
     const auto& pixel_hits = all_pixel_hits(i);
     const auto& strip_hits = all_strip_hits(i);

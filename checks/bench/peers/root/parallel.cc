@@ -6,10 +6,8 @@
 #include <ROOT/RNTupleParallelWriter.hxx>
 #include <ROOT/TBufferMerger.hxx>
 
-#include <numeric>
-#include <thread>
-
 #include "events.h"
+#include "split.h"
 
 // Each thread writes its own tree to memory, and hands it over cluster by cluster.
 struct Merger {
@@ -50,18 +48,6 @@ struct ParallelWriter {
     void Fill(const Event& e) { out = e; context->Fill(*entry); }
   };
 };
-
-// Gives each thread an equal range of the events, and adds up what they return.
-template <class Work>
-static double Split(int threads, long size, Work work) {
-  std::vector<double> sums(threads);
-  {
-    std::vector<std::jthread> all;
-    for (long t = 0; t < threads; ++t)
-      all.emplace_back([&, t] { sums[t] = work(size * t / threads, size * (t + 1) / threads); });
-  }
-  return std::accumulate(sums.begin(), sums.end(), 0.0);
-}
 
 template <class Format>
 static void RunSplit(const Bench& bench, int compression) {

@@ -1,5 +1,6 @@
 // root-wide WORKLOAD EVENTS.root SCRATCH_DIR THREADS REPEATS SETTING...
-// ROOT's side of checks/bench/src/wide. A SETTING is a format and a compression code, such as TTree-501. For each it
+// ROOT's side of checks/bench/src/wide. A SETTING is a format and a compression code, such as TTree-501. With the
+// ending -parallel the whole loop is spread over the threads, and otherwise they only compress. For each setting it
 // makes the workload's input, unless SCRATCH_DIR has it, and prints a JSON line unless REPEATS is 0.
 #include <ROOT/RDataFrame.hxx>
 #include <TChain.h>
@@ -16,6 +17,7 @@
 #include "edm_events.h"
 #include "formats.h"
 #include "samples.h"
+#include "split.h"
 
 namespace fs = std::filesystem;
 using std::vector;
@@ -72,37 +74,54 @@ struct Workloads {
 
   Path events, prefix;
   int compression;
+  // The threads that a loop is spread over.
+  int parts;
 
   Path File(const Path& name) { return prefix + "-" + name + ".root"; }
 
-  Format::Writer Create(const Path& name, bool split = true) {
+  using Writer = Format::Writer;
+  using Output = Format::Output;
+
+  // Each thread calls `fill` with the output and its range of the events.
+  double Write(const Path& name, long size, auto fill, bool split = true) {
     fs::remove(File(name));
-    return {File(name), compression, split};
+    Output output(File(name), compression, split, parts > 1);
+    return Split(parts, size, [&](long first, long end) { return fill(output, first, end), end - first; });
   }
 
-  // A sample: `prepare` gives the work that writes it, and `read` reads it back.
+  // Each thread calls `read` with a reader and its range of the events.
+  double Read(const Path& file, auto read, bool sparse = false) {
+    return Split(parts, parts, [&](long part, long) {
+      Reader reader(file, sparse);
+      return read(reader, reader.Size() * part / parts, reader.Size() * (part + 1) / parts);
+    });
+  }
+
+  // A sample: `prepare` gives the work that writes it, and `read` reads a range back.
   struct Sample {
     std::function<Work(Path)> prepare;
-    std::function<double(Reader&)> read;
+    std::function<double(Reader&, long, long)> read;
   };
 
+  // An input has its events in order.
   Path Written(const Path& name) {
-    if (!fs::exists(File(name))) Samples().at(name).prepare(name)();
+    if (!fs::exists(File(name))) Workloads{events, prefix, compression, 1}.Samples().at(name).prepare(name)();
     return File(name);
   }
 
   Sample Tiny() {
     const auto write = [this](Path name) {
-      Tag tag;
-      auto writer = Create(name);
-      writer.Add("tag", tag);
-      for (long i = 0; i < 20'000'000; ++i) tag = MakeTag(i), writer.Fill();
-      return 20e6;
+      return Write(name, 20'000'000, [](Output& output, long first, long end) {
+        Tag tag;
+        Writer writer(output);
+        writer.Add("tag", tag);
+        for (long i = first; i < end; ++i) tag = MakeTag(i), writer.Fill();
+      });
     };
-    return {[=](Path name) { return std::bind(write, name); }, [](Reader& reader) {
+    return {[=](Path name) { return std::bind(write, name); }, [](Reader& reader, long first, long end) {
               double sum = 0;
               auto tags = reader.template Get<Tag>("tag");
-              for (long i = 0, n = reader.Size(); i < n; ++i) {
+              for (long i = first; i < end; ++i) {
                 const Tag& tag = tags(i);
                 sum += double(tag.visible_energy) + tag.event % 2;
               }
@@ -117,17 +136,19 @@ struct Workloads {
       vector<vector<T>> lists(distinct);
       for (long i = 0; i < distinct * length; ++i) lists[i / length].push_back(make(i));
       return [=, this, lists = std::move(lists)] {
-        vector<T> out;
-        auto writer = Create(name, split);
-        writer.Add("items", out);
-        for (long i = 0; i < count; ++i) out = lists[i % distinct], writer.Fill();
-        return count;
+        const auto fill = [&](Output& output, long first, long end) {
+          vector<T> out;
+          Writer writer(output);
+          writer.Add("items", out);
+          for (long i = first; i < end; ++i) out = lists[i % distinct], writer.Fill();
+        };
+        return Write(name, count, fill, split);
       };
     };
-    return {prepare, [](Reader& reader) {
+    return {prepare, [](Reader& reader, long first, long end) {
               double sum = 0;
               auto items = reader.template Get<vector<T>>("items");
-              for (long i = 0, n = reader.Size(); i < n; ++i)
+              for (long i = first; i < end; ++i)
                 for (const T& item : items(i)) sum += Value(item);
               return sum;
             }};
@@ -141,19 +162,20 @@ struct Workloads {
       vector<Block> blocks;
       for (long i = 0; i < 30'000 * kBlocks; ++i) blocks.push_back(MakeBlock(i));
       return [=, this, blocks = std::move(blocks)] {
-        Block out[kBlocks];
-        auto writer = Create(name);
-        for (int k = 0; k < kBlocks; ++k) writer.Add(BlockName(k), out[k]);
-        for (auto at = blocks.begin(); at != blocks.end(); at += kBlocks) std::copy_n(at, kBlocks, out), writer.Fill();
-        return blocks.size() / kBlocks;
+        return Write(name, blocks.size() / kBlocks, [&](Output& output, long first, long end) {
+          Block out[kBlocks];
+          Writer writer(output);
+          for (int k = 0; k < kBlocks; ++k) writer.Add(BlockName(k), out[k]);
+          for (long i = first; i < end; ++i) std::copy_n(&blocks[i * kBlocks], kBlocks, out), writer.Fill();
+        });
       };
     };
-    return {prepare, [](Reader& reader) {
+    return {prepare, [](Reader& reader, long first, long end) {
               using Column = decltype(reader.template Get<Block>(""));
               vector<std::unique_ptr<Column>> columns;
               for (int k = 0; k < kBlocks; ++k) columns.emplace_back(new Column(reader.template Get<Block>(BlockName(k))));
               double sum = 0;
-              for (long i = 0, n = reader.Size(); i < n; ++i)
+              for (long i = first; i < end; ++i)
                 for (auto& column : columns) {
                   const Block& block = (*column)(i);
                   sum += block.a + block.j;
@@ -173,36 +195,42 @@ struct Workloads {
     return sum;
   }
 
-  static double AnalyseFile(Reader& reader) {
-    return AnalyseAll(reader, [&](auto visit) { for (long i = 0, n = reader.Size(); i < n; ++i) visit(i); });
+  static double AnalyseRange(Reader& reader, long first, long end) {
+    return AnalyseAll(reader, [&](auto visit) { for (long i = first; i < end; ++i) visit(i); });
+  }
+
+  static void AddPythia(Writer& writer, Event& out) {
+    writer.Add("tag", out.tag), writer.Add("tracks", out.tracks);
+    writer.Add("clusters", out.clusters), writer.Add("particles", out.particles);
   }
 
   Sample Pythia(Long64_t limit) {
     const auto prepare = [=, this](Path name) {
       return [=, this, all = ReadEvents(events, limit)] {
-        Event out;
-        auto writer = Create(name);
-        writer.Add("tag", out.tag), writer.Add("tracks", out.tracks);
-        writer.Add("clusters", out.clusters), writer.Add("particles", out.particles);
-        for (const auto& event : all) out = event, writer.Fill();
-        return all.size();
+        return Write(name, all.size(), [&](Output& output, long first, long end) {
+          Event out;
+          Writer writer(output);
+          AddPythia(writer, out);
+          for (long i = first; i < end; ++i) out = all[i], writer.Fill();
+        });
       };
     };
-    return {prepare, AnalyseFile};
+    return {prepare, AnalyseRange};
   }
 
   // The events are those of roo's side, which must have been dumped to edm.jsonl in the scratch folder.
   Sample Edm() {
     const auto prepare = [this](Path name) {
       return [=, this, all = edm::ReadEvents(fs::path(prefix).replace_filename("edm.jsonl"))] {
-        edm::Event out;
-        auto writer = Create(name);
-        edm::Add(writer, out);
-        for (const auto& event : all) out = event, writer.Fill();
-        return all.size();
+        return Write(name, all.size(), [&](Output& output, long first, long end) {
+          edm::Event out;
+          Writer writer(output);
+          edm::Add(writer, out);
+          for (long i = first; i < end; ++i) out = all[i], writer.Fill();
+        });
       };
     };
-    return {prepare, [](Reader& reader) { return edm::Analyse(reader); }};
+    return {prepare, [](Reader& reader, long first, long end) { return edm::Analyse(reader, first, end); }};
   }
 
   std::map<Path, Sample> Samples() {
@@ -230,47 +258,51 @@ struct Workloads {
     };
   }
 
+  static double ViewRange(Reader& reader, long first, long end) {
+    double sum = 0;
+    if constexpr (kTree) {
+      TTreeReader entries(reader.tree);
+      TTreeReaderArray<float> px(entries, "particles.px"), e(entries, "particles.e");
+      entries.SetEntriesRange(first, end);
+      while (entries.Next())
+        for (std::size_t k = 0, n = px.GetSize(); k < n; ++k) sum += px[k] + e[k];
+    } else {
+      auto particles = reader.reader->GetCollectionView("particles");
+      auto px = particles.template GetDirectAccessView<float>("_0.px");
+      auto e = particles.template GetDirectAccessView<float>("_0.e");
+      for (long i = first; i < end; ++i)
+        for (auto k : particles.GetCollectionRange(i)) sum += px(k) + e(k);
+    }
+    return sum;
+  }
+
   Work View() {
-    return [file = Written("full")] {
-      Reader reader(file);
-      double sum = 0;
-      if constexpr (kTree) {
-        TTreeReader entries(reader.tree);
-        TTreeReaderArray<float> px(entries, "particles.px"), e(entries, "particles.e");
-        while (entries.Next())
-          for (std::size_t k = 0, n = px.GetSize(); k < n; ++k) sum += px[k] + e[k];
-      } else {
-        auto particles = reader.reader->GetCollectionView("particles");
-        auto px = particles.template GetDirectAccessView<float>("_0.px");
-        auto e = particles.template GetDirectAccessView<float>("_0.e");
-        for (long i = 0, n = reader.Size(); i < n; ++i)
-          for (auto k : particles.GetCollectionRange(i)) sum += px(k) + e(k);
-      }
-      return sum;
-    };
+    return [this, file = Written("full")] { return Read(file, ViewRange); };
+  }
+
+  static double ListRange(Reader& reader, long first, long end) {
+    TEntryList list;
+    for (long i = 0; i < end; i += kListStep)
+      if (i >= first) list.Enter(i);
+    return AnalyseAll(reader, [&](auto visit) { for (long k = 0; k < list.GetN(); ++k) visit(list.GetEntry(k)); });
   }
 
   Work List() {
-    return [file = Written("full")] {
-      Reader reader(file, true);
-      TEntryList list;
-      for (long i = 0; i < reader.Size(); i += kListStep) list.Enter(i);
-      return AnalyseAll(reader, [&](auto visit) { for (long k = 0; k < list.GetN(); ++k) visit(list.GetEntry(k)); });
-    };
+    return [this, file = Written("full")] { return Read(file, ListRange, true); };
   }
 
   // The skim holds the tags of the selected events, and the tracks come from its parent.
   Work Beside() {
     const Path full = Written("full"), skimmed = File("skim");
-    {
+    Write("skim", 1, [&](Output& output, long, long) {
       Tag out;
       Reader reader(full);
       auto tags = reader.template Get<Tag>("tag");
-      auto writer = Create("skim");
+      Writer writer(output);
       writer.Add("tag", out);
       for (long i = 0; i < reader.Size(); ++i)
         if (Selected(out = tags(i))) writer.Fill();
-    }
+    });
     return [=] {
       Reader parent(full), skim(skimmed);
       auto tags = skim.template Get<Tag>("tag");
@@ -302,21 +334,22 @@ struct Workloads {
       files.push_back(File("few" + std::to_string(k)));
       fs::copy_file(Written("few"), files.back(), fs::copy_options::skip_existing);
     }
-    return [=] {
+    const auto read = [=](long first, long end) {
       double sum = 0;
       if constexpr (kTree) {
         TChain chain("Events");
-        for (const Path& file : files) chain.Add(file.c_str());
+        for (long k = first; k < end; ++k) chain.Add(files[k].c_str());
         chain.SetImplicitMT(false);
         return AnalyseAll(Chain{&chain}, [&](auto visit) { for (long i = 0; chain.LoadTree(i) >= 0; ++i) visit(i); });
       } else {
-        for (const Path& file : files) {
-          Reader reader(file);
-          sum += AnalyseFile(reader);
+        for (long k = first; k < end; ++k) {
+          Reader reader(files[k]);
+          sum += AnalyseRange(reader, 0, reader.Size());
         }
       }
       return sum;
     };
+    return [=, this] { return Split(parts, kSmallFiles, read); };
   }
 
   Work OneEvent() {
@@ -329,13 +362,14 @@ struct Workloads {
       if constexpr (kTree) {
         throw std::runtime_error("only an RNTuple's floats are truncated here");
       } else {
-        Event out;
-        auto writer = Create("rounded");
-        writer.Add("tag", out.tag), writer.Add("tracks", out.tracks);
-        writer.Add("clusters", out.clusters), writer.Add("particles", out.particles);
-        for (auto& field : writer.model->GetMutableFieldZero())
-          if (auto* real = dynamic_cast<ROOT::RField<float>*>(&field)) real->SetTruncated(21);
-        for (const auto& event : all) out = event, writer.Fill();
+        Write("rounded", all.size(), [&](Output& output, long, long) {
+          Event out;
+          Writer writer(output);
+          AddPythia(writer, out);
+          for (auto& field : writer.model->GetMutableFieldZero())
+            if (auto* real = dynamic_cast<ROOT::RField<float>*>(&field)) real->SetTruncated(21);
+          for (const auto& event : all) out = event, writer.Fill();
+        });
       }
       return fs::file_size(File("rounded"));
     };
@@ -351,22 +385,23 @@ struct Workloads {
     const Path name = workload.substr(0, workload.rfind('_'));
     const Sample sample = Samples().at(name);
     if (workload.ends_with("_write")) return sample.prepare(name);
-    return [=, file = Written(name)] {
-      Reader reader(file);
-      return sample.read(reader);
-    };
+    return [=, this, file = Written(name)] { return Read(file, sample.read); };
   }
 };
 
 int main(int argc, char** argv) {
   if (argc < 7) return std::fprintf(stderr, "usage: root-wide WORKLOAD EVENTS.root SCRATCH_DIR THREADS REPEATS SETTING...\n"), 2;
   const int threads = std::atoi(argv[4]), repeats = std::atoi(argv[5]);
-  if (threads > 1) ROOT::EnableImplicitMT(threads);
+  ROOT::EnableThreadSafety();
   for (const Path& setting : vector<Path>(argv + 6, argv + argc)) {
-    const Path prefix = Path(argv[3]) + "/" + setting;
+    const int parts = setting.ends_with("-parallel") ? threads : 1;
+    threads > parts ? ROOT::EnableImplicitMT(threads) : ROOT::DisableImplicitMT();
+    // What several threads write is in no order, and so is no input for the others.
+    const bool writes = Path(argv[1]).ends_with("_write");
+    const Path prefix = Path(argv[3]) + "/" + (writes ? setting : setting.substr(0, setting.find("-parallel")));
     const int compression = std::stoi(setting.substr(setting.find('-') + 1));
-    Workloads<Tree> tree{argv[2], prefix, compression};
-    Workloads<NTuple> ntuple{argv[2], prefix, compression};
+    Workloads<Tree> tree{argv[2], prefix, compression, parts};
+    Workloads<NTuple> ntuple{argv[2], prefix, compression, parts};
     const Work work = setting.starts_with("TTree") ? tree.Find(argv[1]) : ntuple.Find(argv[1]);
     double best = 1e300, spent = 0, result = 0;
     for (int i = 0; i < repeats && spent < kPatience; ++i) {

@@ -54,6 +54,10 @@ macro_rules! classes {
             fn transient(&self, _: &mut Registry) -> $transient {
                 $transient { $($field: self.$field.clone()),* }
             }
+
+            fn refill_transient(&self, transient: &mut $transient, _: &mut Registry) {
+                $(transient.$field.clone_from(&self.$field);)*
+            }
         }
     )*};
 }

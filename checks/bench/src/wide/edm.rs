@@ -38,7 +38,7 @@ pub fn loaders(job: &mut Job) -> Result<Vec<&'static str>> {
 /// Runs the example's chain, and keeps its events in memory.
 pub fn make() -> Fill {
     let events = record().expect("the example's chain runs");
-    Rc::new(move |event| events[event.index() as usize].put(event))
+    std::sync::Arc::new(move |event| events[event.index() as usize].put(event))
 }
 
 fn record() -> Result<Vec<Recorded>> {

@@ -1,15 +1,14 @@
 //! Made-up events of many shapes. `NAME_write` writes a sample from memory, and `NAME_read` reads it back.
 
-use std::rc::Rc;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, Result, bail};
-use roo_modules::{Event, Job, Parameters, Source};
+use roo_modules::{Event, Job, ParallelSource, Parameters};
 use zpeak::model::{EventId, Tag};
 
 use super::classes::{Block, Hit, Jet};
 use super::{Bench, Work, edm, file, written};
-use crate::events::{Add, fold, write_to};
+use crate::events::{Add, sum, write_to};
 
 #[derive(Clone, Copy)]
 struct Sample {
@@ -23,14 +22,14 @@ struct Sample {
     add: Add,
 }
 
-pub type Fill = Rc<dyn Fn(&mut Event) -> roo_scribes::Result<()>>;
+pub type Fill = Arc<dyn Fn(&mut Event) -> roo_scribes::Result<()> + Send + Sync>;
 
 const TINY: Sample = Sample {
     name: "tiny",
     events: 20_000_000,
     stream: "Tag",
     loaders: |_| Ok(vec!["EventIdLoad", "TagLoad"]),
-    make: || Rc::new(put_tag),
+    make: || Arc::new(put_tag),
     add: |event, sum| {
         let (tag, id) = (event.get::<Tag>("tag")?, event.get::<EventId>("id")?);
         Ok(sum + (f64::from(tag.visible_energy) + (id.event % 2) as f64))
@@ -150,7 +149,7 @@ impl Sample {
         let fill = (self.make)();
         Ok(Box::new(move || {
             let (mut job, fill) = (bench.job()?, fill.clone());
-            job.add_source("Generator", move |_| Generator(self.events, fill.clone()))?;
+            job.add_parallel_source("Generator", move |_| Generator(self.events, fill.clone()))?;
             let loaders = (self.loaders)(&mut job)?;
             job.create_path("Keep", &[&["RooCreateCM"], &loaders[..]].concat())?;
             write_to(&mut job, &file(bench, self.name), &[self.stream])?;
@@ -164,23 +163,23 @@ impl Sample {
             let mut job = bench.job()?;
             adjust(&mut job)?;
             let loaders = (self.loaders)(&mut job)?;
-            fold(job, &file, &[self.stream], &loaders, self.add)
+            sum(job, &file, &[self.stream], &loaders, self.add)
         }))
     }
 }
 
 struct Generator(u64, Fill);
 
-impl Source for Generator {
+impl ParallelSource for Generator {
     fn new(_: &mut Parameters) -> Self {
-        Self(0, Rc::new(put_tag))
+        Self(0, Arc::new(put_tag))
     }
 
     fn open(&mut self) -> Result<u64> {
         Ok(self.0)
     }
 
-    fn read(&mut self, event: &mut Event) -> Result<()> {
+    fn read(&self, event: &mut Event) -> Result<()> {
         Ok(self.1(event)?)
     }
 }
@@ -214,9 +213,9 @@ fn jet(i: u64) -> Jet {
 }
 
 /// Events of `length` items each, which repeat after `distinct` events.
-fn lists<T: Clone + 'static>(item: fn(u64) -> T, length: usize, distinct: usize) -> Fill {
+fn lists<T: Clone + Send + Sync + 'static>(item: fn(u64) -> T, length: usize, distinct: usize) -> Fill {
     let items: Vec<_> = (0..(length * distinct) as u64).map(item).collect();
-    Rc::new(move |event| {
+    Arc::new(move |event| {
         event.put_slice("items", &items[event.index() as usize % distinct * length..][..length])
     })
 }
@@ -240,7 +239,7 @@ fn blocks() -> Fill {
         Block { a, b, c, d, e, f, g, h, i, j }
     };
     let blocks: Vec<_> = (0..BLOCK_EVENTS * BLOCKS.len() as u64).map(block).collect();
-    Rc::new(move |event| {
+    Arc::new(move |event| {
         let blocks = &blocks[event.index() as usize * BLOCKS.len()..];
         BLOCKS.iter().zip(blocks).try_for_each(|(key, block)| event.put(key, block.clone()))
     })

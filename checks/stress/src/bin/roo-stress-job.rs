@@ -6,7 +6,7 @@ use roo_modules::{
 };
 use roo_modules_test as _;
 use roo_scribes::DefScribe;
-use roo_scribes_test::ChkId;
+use roo_scribes_test::{ChkClass, ChkId};
 use roo_utils::{ClassId, Persistent, Registry, register_class};
 use serde::{Deserialize, Serialize};
 
@@ -89,6 +89,21 @@ impl Parallel for Crash {
             true => roo_modules::bail!("asked to fail"),
             false => Ok(Verdict::Pass),
         }
+    }
+}
+
+struct Flaky;
+register_module!(Flaky, "Marks one of the check objects, and fails in one event of 50");
+
+impl Parallel for Flaky {
+    fn new(_: &mut Parameters) -> Self {
+        Self
+    }
+
+    fn event(&self, event: &mut Event) -> Result<Verdict> {
+        roo_modules::ensure!(event.index() % 50 != 17, "a bad event");
+        event.keep(event.pointers::<ChkClass>("list")?.to(event.index() as usize % 3))?;
+        Ok(Verdict::Pass)
     }
 }
 

@@ -9,12 +9,14 @@ use crate::tracer;
 use crate::trials::{Trials, require, share};
 
 /// The variables of each job.
-const JOBS: [&str; 5] = [
+const JOBS: [&str; 6] = [
     "",
     "IN=in.h5 'ROLLOVER=-events 120'",
     "SPLIT=false IN=in.h5 'RUN=events begin -skip 30 -nev 200; events continue'",
     "'ROLLOVER=-events 250' 'BEFORE=talkto RooEventOutput { compression set none; output results $folder/results.h5 }'",
     "IN=in.h5 'BEFORE=path append All MakeNote; path remove Some Scatter; module resumable MakeNote'",
+    "IN=in.h5 'BEFORE=talkto RooEventOutput { output keep Notes * }; talkto RooScribeChkLoad { thin set marked }; \
+     path append All Flaky; module onError Flaky skip 100'",
 ];
 
 const KILLS_PER_JOB: usize = 4;
@@ -86,7 +88,7 @@ fn a_job_that_is_killed_at_any_moment_ends_as_an_undisturbed_one() {
 
     let mut kills = 0;
     for (variables, (portrait, expected)) in JOBS.iter().zip(&undisturbed).cycle() {
-        if kills >= share(18, 200) {
+        if kills >= share(22, 200) {
             break;
         }
         site.ok("rm -f out/*");

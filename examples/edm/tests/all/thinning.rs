@@ -167,6 +167,33 @@ fn skims_thin_again_and_again_and_references_of_every_age_follow() -> Result<()>
 }
 
 #[test]
+fn branches_that_are_copied_keep_objects_and_follow_every_thinning() -> Result<()> {
+    let folder = Folder::reconstructed();
+    let whole = hits(&folder.see(WHOLE)?);
+    // Only the hits have a loader. The tracks that keep them are copied.
+    let mut job = folder.job("z", &[("Reco", "reco"), ("Sim", "sim"), ("Gen", "gen")])?;
+    job.set("PixelHitsLoad", "thin", "referred")?;
+    job.create_path("All", &["RooCreateCM", "PixelHitsLoad", "RooEventUpdate"])?;
+    for (stream, kept) in [("Reco", "tracks"), ("Sim", "strip_hits"), ("Gen", "particles")] {
+        job.output()?.add_stream(stream, folder.path("z-one.h5"), &["All"])?;
+        job.output()?.keep(stream, &[kept])?;
+    }
+    job.run()?;
+    let thinned = folder.see(["one"; 3])?;
+    assert_eq!(hits(&thinned), whole);
+    assert!(thinned.iter().all(|event| event.pixel_hits == event.hits.len()));
+
+    // A copy with no loader at all hands on where the hits once were.
+    let mut job = folder.job("z", &[("Sim", "one")])?;
+    job.create_path("All", &[])?;
+    job.output()?.add_stream("Sim", folder.path("z-two.h5"), &["All"])?;
+    job.output()?.keep("Sim", &["*"])?;
+    job.run()?;
+    assert_eq!(folder.see(["reco", "two", "gen"])?, thinned);
+    Ok(())
+}
+
+#[test]
 fn what_cannot_be_thinned_is_refused() {
     let folder = Folder::reconstructed();
     let cases = [

@@ -22,6 +22,8 @@ struct Stretch<'a> {
     birth: &'a Birth,
     /// The job's index for the first.
     first_index: u64,
+    /// The position in the input of row 0.
+    first_position: u64,
     /// The row of each in its block, and each row's index in the birth.
     rows: &'a Positions,
     indices: &'a Positions,
@@ -80,7 +82,7 @@ impl Worker {
         let count = positions.end - positions.start;
         let (rows, indices) = (Positions::Range(0..count), Positions::Range(positions.clone()));
         let stretch =
-            Stretch { birth, first_index: positions.start, rows: &rows, indices: &indices, run: None };
+            Stretch { birth, first_index: positions.start, first_position: positions.start, rows: &rows, indices: &indices, run: None };
         self.splitters().for_each(|splitter| splitter.note_birth(birth));
         let reached = positions.start + self.run_stretch(&stretch, 0..count as usize, drain)? as u64;
         Ok(Cursor { position: reached, index: reached })
@@ -113,7 +115,7 @@ impl Worker {
                 Positions::Range(rows) => same_run.end - rows.start as usize,
                 Positions::Listed(rows) => rows.partition_point(|&row| row < same_run.end as u64),
             };
-            let stretch = Stretch { birth: block.birth(), first_index, rows, indices: block.indices(), run };
+            let stretch = Stretch { birth: block.birth(), first_index, first_position: block.positions().start, rows, indices: block.indices(), run };
             at = self.run_stretch(&stretch, at..until.min(end), drain)?;
             if at < until.min(end) {
                 break;
@@ -179,7 +181,7 @@ impl Worker {
             Err(Failure::InModule(error)) => return self.skip(error, stretch.birth, index).map(|()| false),
             Err(Failure::InInput(error)) => return Err(error.into()),
         }
-        if self.outlets.is_empty() { Ok(false) } else { self.write::<WATCHED>(row, stretch.birth, index) }
+        if self.outlets.is_empty() { Ok(false) } else { self.write::<WATCHED>(stretch, row, index) }
     }
 
     #[inline(always)]
@@ -238,7 +240,7 @@ impl Worker {
 
     /// Says whether the outputs are full.
     #[inline(always)]
-    fn write<const WATCHED: bool>(&mut self, row: u64, birth: &Birth, index: u64) -> Result<bool> {
+    fn write<const WATCHED: bool>(&mut self, stretch: &Stretch, row: u64, index: u64) -> Result<bool> {
         let mut is_full = false;
         // The outlets of a module are in a row.
         let mut last_module = None;
@@ -248,10 +250,11 @@ impl Worker {
             self.at_work = outlet.module;
             match &mut outlet.writer {
                 Writer::Stream(splitter) => {
-                    splitter.add(&self.event, birth, index)?;
+                    splitter.add(&self.event, stretch.birth, index)?;
+                    splitter.note_position(stretch.first_position + row);
                     is_full |= splitter.is_full();
                 }
-                Writer::List(lister) => lister.add(row, birth, index)?,
+                Writer::List(lister) => lister.add(row, stretch.birth, index)?,
             }
             outlet.calls += u64::from(last_module.replace(outlet.module) != Some(outlet.module));
             if WATCHED {

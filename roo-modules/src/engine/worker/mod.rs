@@ -157,11 +157,21 @@ impl Worker {
     pub(super) fn into_copy(mut self) -> Self {
         *self.event.warnings() = Warnings::kept();
         self.splitters().for_each(|splitter| splitter.widen(SLACK_BYTES));
-        if self.blueprint.reads_thinned.load(std::sync::atomic::Ordering::Relaxed) {
-            self.splitters().for_each(Splitter::expect_thinned_input);
-        }
+        self.hand_on_input();
         self.narrow();
         self
+    }
+
+    /// Tells its splitters what they take from the input files.
+    pub(super) fn hand_on_input(&mut self) {
+        let blueprint = self.blueprint.clone();
+        let Some(handed_on) = blueprint.handed_on.get() else { return };
+        for (splitter, copier) in self.splitters().zip(&handed_on.copiers) {
+            copier.iter().for_each(|copier| splitter.copy(copier.clone()));
+            if handed_on.has_thinned_lists {
+                splitter.expect_thinned_input();
+            }
+        }
     }
 
     fn narrow(&mut self) {
