@@ -39,6 +39,8 @@ mod tile;
 mod trace;
 mod types;
 mod widen;
+#[cfg(feature = "zstd")]
+pub mod zstd;
 
 pub use array::Array;
 pub use buffer::Buffer;

@@ -93,7 +93,7 @@ impl<'a> Split<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn variant(self, tag: u32) -> Result<Self> {
         let Array::Union { tags, index, variants } = self.0 else { return Err(mismatch()) };
         let variant = variants.get_mut(tag as usize).ok_or_else(mismatch)?;

@@ -38,6 +38,17 @@ impl Positions {
         }
     }
 
+    /// Adds that of one more event.
+    #[inline]
+    pub fn push(&mut self, number: u64) {
+        match self {
+            Self::Range(range) if range.end == number => range.end += 1,
+            Self::Range(range) if range.is_empty() => *range = number..number + 1,
+            Self::Range(range) => *self = Self::Listed(range.clone().chain([number]).collect()),
+            Self::Listed(list) => list.push(number),
+        }
+    }
+
     /// That of each event.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = Option<u64>> + ExactSizeIterator + Clone {
         (0..self.len()).map(|at| self.get(at))

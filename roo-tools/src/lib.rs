@@ -58,7 +58,13 @@ enum Command {
 pub fn run(arguments: impl IntoIterator<Item = OsString>, launcher: &Launcher) -> u8 {
     roo_modules::terminal::start_logging();
     roo_modules::terminal::survive_file_size_limit();
-    let result = match Command::parse_from(arguments) {
+    let command = Command::parse_from(arguments);
+    // These work in small blocks, where clearing the allocator's huge pages can take longer than the work itself.
+    #[cfg(target_os = "linux")]
+    if matches!(command, Command::Hist(_) | Command::Query(_) | Command::Skim(_) | Command::Verify(_)) {
+        let _ = rustix::thread::disable_transparent_huge_pages(true);
+    }
+    let result = match command {
         Command::Ls(arguments) => ls::run(&arguments),
         Command::Dump(arguments) => dump::run(&arguments),
         Command::Import(arguments) => import::run(&arguments),

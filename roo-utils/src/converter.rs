@@ -36,13 +36,6 @@ pub trait Converter<T> {
         registry: &mut Registry,
     ) -> Result<()>;
 
-    /// Reads the persistent objects `range` of `array`, unless they own memory, and says whether it has.
-    fn read_plain(&mut self, array: &Array, range: Range<usize>) -> bool;
-
-    /// Puts a transient object into the empty `objects`, for number `at` of those that
-    /// [`read_plain`](Self::read_plain) has read.
-    fn push_transient(&self, at: usize, objects: &mut Vec<T>, registry: &mut Registry);
-
     /// Calls [`Persistent::fill_pointers`] on each, and lets go of the persistent objects.
     fn fill_pointers(&mut self, objects: &mut [T], registry: &mut Registry);
 }
@@ -85,19 +78,6 @@ impl<P: Persistent> Converter<P::Transient> for ClonesVector<P> {
             self.fill_pointers(objects, registry);
         }
         Ok(())
-    }
-
-    fn read_plain(&mut self, array: &Array, range: Range<usize>) -> bool {
-        !std::mem::needs_drop::<P>() && P::read(self, array, range).is_ok()
-    }
-
-    fn push_transient(&self, at: usize, objects: &mut Vec<P::Transient>, registry: &mut Registry) {
-        P::push_transient(self, at, objects, registry);
-        if let (false, Some(persistent), Some(object)) =
-            (P::HAS_SECOND_PASS, self.get(at), objects.last_mut())
-        {
-            persistent.fill_pointers(object, registry);
-        }
     }
 
     #[inline]
@@ -145,20 +125,6 @@ trait Loops: Persistent {
         objects.reserve(added.len());
         for persistent in added {
             objects.push(persistent.transient(registry));
-        }
-    }
-
-    #[inline(never)]
-    fn push_transient(
-        list: &ClonesVector<Self>,
-        at: usize,
-        objects: &mut Vec<Self::Transient>,
-        registry: &mut Registry,
-    ) {
-        if objects.len() < objects.capacity() {
-            objects.push(list[at].transient(registry));
-        } else {
-            Self::make_transient(&list[at..=at], objects, registry);
         }
     }
 }

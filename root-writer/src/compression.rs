@@ -3,20 +3,18 @@
 use std::cell::RefCell;
 
 use libdeflater::{CompressionLvl, Compressor};
+use roo_arrays::zstd::{self, Order, Search};
 use roo_arrays::{ErrorKind, Result};
-use zstd::zstd_safe::zstd_sys::ZSTD_EndDirective::{ZSTD_e_end, ZSTD_e_flush};
-use zstd::zstd_safe::{self, CCtx, CParameter, InBuffer, OutBuffer, ResetDirective};
 
 const HEADER_BYTES: usize = 9;
 
 /// The header gives sizes in three bytes.
 const MAX_BLOCK_BYTES: usize = (1 << 24) - 1;
 
-/// A shorter plane does not pay for a Huffman table of its own.
-const MIN_PLANE_BYTES: usize = 256;
+/// The way to compress is tried on a sixteenth of each plane, but on at least this many bytes.
+const MIN_SAMPLE_BYTES: usize = 4 << 10;
 
 thread_local! {
-    static ZSTD: RefCell<CCtx<'static>> = RefCell::new(CCtx::create());
     static DEFLATE: RefCell<Compressor> = RefCell::new(Compressor::new(CompressionLvl::new(1).expect("a level")));
 }
 
@@ -50,9 +48,7 @@ impl Compression {
             out.extend([0; HEADER_BYTES]);
             let codec = match self {
                 Self::Zstd => {
-                    let failed = |code| ErrorKind::Io.because(zstd_safe::get_error_name(code)).at("zstd");
-                    ZSTD.with_borrow_mut(|zstd| append_zstd(zstd, block, planes, &mut out))
-                        .map_err(failed)?;
+                    zstd::compress(block, Order::Planes(planes), choose_search(block, planes)?, &mut out)?;
                     b"ZS\x01"
                 }
                 Self::Zlib => {
@@ -74,23 +70,21 @@ impl Compression {
     }
 }
 
-fn append_zstd(zstd: &mut CCtx, bytes: &[u8], planes: usize, out: &mut Vec<u8>) -> Result<(), usize> {
-    let planes = if bytes.len() / planes < MIN_PLANE_BYTES { 1 } else { planes };
-    let plane_bytes = bytes.len().div_ceil(planes);
-    out.reserve(zstd_safe::compress_bound(plane_bytes) * planes);
-    zstd.reset(ResetDirective::SessionOnly)?;
-    zstd.set_parameter(CParameter::CompressionLevel(1))?;
-    // In a plane, short repeats are chance, and cost more than the bytes that they stand for.
-    zstd.set_parameter(CParameter::MinMatch(if planes > 1 { 7 } else { 0 }))?;
-    zstd.set_pledged_src_size(Some(bytes.len() as u64))?;
-    let start = out.len();
-    let mut output = OutBuffer::around_pos(out, start);
-    for (plane, number) in bytes.chunks(plane_bytes).zip(1..) {
-        let end = if number == planes { ZSTD_e_end } else { ZSTD_e_flush };
-        let left = zstd.compress_stream2(&mut output, &mut InBuffer::around(plane), end)?;
-        assert_eq!(left, 0, "the output has room for the bound");
+/// In most planes, short repeats are chance, and cost more time and bytes than they save. In those of values that
+/// repeat or count up, they save a tenth or more.
+fn choose_search(bytes: &[u8], planes: usize) -> Result<Search> {
+    let plane_bytes = bytes.len() / planes;
+    let sampled = MIN_SAMPLE_BYTES.max(plane_bytes / 16);
+    if plane_bytes <= sampled {
+        return Ok(Search::Repeats(5));
     }
-    Ok(())
+    let sample = Vec::from_iter(bytes.chunks_exact(plane_bytes).map(|plane| &plane[..sampled])).concat();
+    let size = |search| {
+        let mut out = Vec::new();
+        zstd::compress(&sample, Order::Planes(planes), search, &mut out).map(|_| out.len())
+    };
+    let (runs, repeats) = (size(Search::Runs)?, size(Search::Repeats(4))?);
+    Ok(if repeats + repeats / 32 < runs { Search::Repeats(4) } else { Search::Runs })
 }
 
 fn append_zlib(deflate: &mut Compressor, bytes: &[u8], out: &mut Vec<u8>) -> Result<()> {

@@ -1,5 +1,7 @@
 //! Imports the sample and runs the example's three jobs, as a user would.
 
+use std::fs;
+use std::os::unix::fs::symlink;
 use std::process::Command;
 
 use anyhow::Result;
@@ -19,7 +21,10 @@ pub fn run(workspace: &Workspace) -> Result<()> {
             .run()
     };
     let roo = || Command::new(programs.join("roo"));
-    roo().args(["import", "examples/zpeak/data/z500.root"]).arg(store.join("z500.h5")).run()?;
+    // The manual's examples run in this folder.
+    fs::copy("examples/zpeak/data/z500.root", store.join("z500.root"))?;
+    symlink(workspace.root.join("examples"), store.join("examples"))?;
+    roo().args(["import", "z500.root", "z500.h5"]).current_dir(&store).run()?;
     job("produce")?;
     roo().arg("ls").arg(store.join("z500-aod.h5")).run()?;
     job("skim")?;

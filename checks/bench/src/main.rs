@@ -48,7 +48,7 @@ fn main() -> ExitCode {
         .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
-/// The seconds of the quickest of `repeats` runs, to the millisecond, and the result of the last.
+/// The seconds of the quickest of `repeats` runs, to a tenth of a millisecond, and the result of the last.
 fn best<T>(repeats: u32, mut work: impl FnMut() -> Result<T>) -> Result<(f64, T)> {
     let mut timed = || {
         let start = Instant::now();
@@ -56,7 +56,7 @@ fn best<T>(repeats: u32, mut work: impl FnMut() -> Result<T>) -> Result<(f64, T)
     };
     let (seconds, result) = (1..repeats)
         .try_fold(timed()?, |(best, _), _| timed().map(|(seconds, result)| (seconds.min(best), result)))?;
-    Ok((rounded(seconds), result))
+    Ok(((seconds * 1e4).round() / 1e4, result))
 }
 
 fn rounded(value: f64) -> f64 {

@@ -5,18 +5,18 @@ use std::sync::LazyLock;
 
 use arbitrary::Unstructured;
 use hdf5_back::{Field, Layout, Result, Scalar, Storage, Type};
-use roo_scribes::EventFile;
-use roo_scribes::store::{
-    Branch, BranchClass, Duplicates, Merge, NewBranch, NewEventFile, Output, Reading, Records, Shape, Skim,
-    merge, skim, verify,
+use roo_arrays::{Axis, Histogram};
+use roo_store::{
+    Birth, Branch, BranchClass, Duplicates, EventFile, Events, Export, Merge, NewBranch, NewEventFile,
+    Output, Reading, Records, Shape, Shard, Skim, export, merge, skim, totals, verify,
 };
-use roo_utils::{ClassId, Origin};
+use roo_utils::{ClassId, Origin, RooRef};
 use serde_json::{Value, json};
 
 use crate::values::{any_type, any_values, below, edge, read};
 use crate::{forge, options, with_scratch};
 
-const PLACES: [(&str, &str); 7] = [
+const PLACES: [(&str, &str); 11] = [
     ("S/split", "schema"),
     ("S/rows", "schema"),
     ("S/split", "branch"),
@@ -24,10 +24,14 @@ const PLACES: [(&str, &str); 7] = [
     (".", "events"),
     ("_history", "schema"),
     ("_runs/luminosity", "schema"),
+    ("_results", "schema"),
+    (".", "totals"),
+    ("S/truth", "branch"),
+    ("S/truth", "schema"),
 ];
 
 /// A file, and its description at each of the places.
-static SOUND: LazyLock<(Vec<u8>, [Value; 7])> = LazyLock::new(|| {
+static SOUND: LazyLock<(Vec<u8>, [Value; PLACES.len()])> = LazyLock::new(|| {
     with_scratch(|path| {
         write(path).unwrap();
         (std::fs::read(path).unwrap(), PLACES.map(|(group, name)| forge::description(path, group, name)))
@@ -77,7 +81,7 @@ fn edit(value: &mut Value, input: &mut Unstructured) {
     }
 }
 
-/// Does what the tools do: reads, skims, verifies and merges.
+/// Does what the tools do: reads, skims, thins, exports, verifies and merges.
 fn use_file(path: &Path) -> Result<()> {
     let reading = Reading { options: options(), duplicates: Duplicates::Drop, ..Reading::default() };
     let output = Output { replace: true, ..Output::new(path.with_extension("out")) };
@@ -87,6 +91,12 @@ fn use_file(path: &Path) -> Result<()> {
     let mut wanted = Skim::default();
     wanted.selection.condition = Some("len(split) < 9".into());
     skim([path], &reading, &wanted, &output).ok();
+    wanted.thin = vec!["split = split.b != 'x'".into()];
+    skim([path, path], &reading, &wanted, &output).ok();
+    for ending in ["root", "parquet"] {
+        export([path], &reading, &Export::default(), &Output::new(path.with_extension(ending))).ok();
+    }
+    totals(&[path.to_owned()], &reading).and_then(|records| records.result("mass")).ok();
     verify([path], &reading, |_| ())?;
     merge([path, path], &Reading { duplicates: Duplicates::Keep, ..reading }, &Merge::default(), &output)
 }
@@ -107,11 +117,29 @@ fn write(path: &Path) -> Result<()> {
         }
         Ok(branch)
     };
-    let branches = [branch("split", Layout::Columns)?, branch("rows", Layout::Rows)?];
+    let [split, rows] = [branch("split", Layout::Columns)?, branch("rows", Layout::Rows)?];
+    let mut truth = stream.create_branch("truth", Type::Ref, Storage::default(), None)?;
+    truth.set_origins(&Origin::new("truth"), &[Some(Origin::new("split"))]);
+    (0..4).try_for_each(|_| truth.writer().push_with(|array| array.push(&RooRef::NULL)))?;
     stream.add_sync("rows");
-    (7..9).for_each(|run| stream.add_entries(2, Some(run)));
-    stream.finish(branches)?;
+    // One birth has a gap in its indices, and one has none.
+    let (mut events, births) = (Events::default(), [Birth::new("one", 1), Birth::new("other", 2)]);
+    [(0, 3), (0, 9), (1, 0), (1, 1)]
+        .into_iter()
+        .for_each(|(birth, index)| events.push(&births[birth], index, Some(7 + birth as u64)));
+    stream.add_events(&events)?;
+    stream.finish([split, rows, truth])?;
     let mut records = Records::default();
+    file.set_shards(vec![Shard::new(1, 1, 1, records.job.id)]);
     records.put(7, "luminosity", &1.5)?;
+    records.put_result("mass", Histogram::new([Axis::regular(3, 0.0, 1.0)])?);
     file.seal(&records)?.publish()
+}
+
+#[test]
+fn the_sound_file_goes_through_every_tool() {
+    with_scratch(|path| {
+        write(path).and_then(|()| use_file(path)).unwrap();
+        assert!(["out", "root", "parquet"].iter().all(|ending| path.with_extension(ending).exists()));
+    });
 }

@@ -1,4 +1,5 @@
 //! The input changes HDF5's global heap, which has no checksum: in a table of Cyclus's, and behind a series' form.
+//! Or it changes the index of a store.
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -23,9 +24,12 @@ static SOUND: LazyLock<[(Vec<u8>, Use); 2]> = LazyLock::new(|| {
 pub fn read_altered(input: &[u8]) {
     let input = &mut Unstructured::new(input);
     let (mut file, read) = SOUND[below(input, 2)].clone();
-    let heap = memchr::memmem::find(&file, b"GCOL").unwrap();
+    let starts = [&b"GCOL"[..], b"TREE\x01"]
+        .into_iter()
+        .flat_map(|signature| memchr::memmem::find_iter(&file, signature));
+    let starts = Vec::from_iter(starts);
     for _ in 0..=below(input, 4) {
-        let (at, width) = (heap + 2 * below(input, 200), 1 << below(input, 4));
+        let (at, width) = (starts[below(input, starts.len())] + 2 * below(input, 200), 1 << below(input, 4));
         let number = if below(input, 2) == 0 { edge(input) } else { below(input, 4200) as u64 };
         file[at..][..width].copy_from_slice(&number.to_le_bytes()[..width]);
     }

@@ -23,6 +23,26 @@ mod species;
 struct ManualOfClasses;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/modules.md")]
+struct Modules;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/scribes.md")]
+struct Scribes;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/tables.md")]
+struct Tables;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/babar.md")]
+struct FromBabar;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/recipes.md")]
 struct Recipes;
 

@@ -3,15 +3,13 @@
 use std::cell::RefCell;
 use std::io;
 
-use zstd::zstd_safe::zstd_sys::ZSTD_EndDirective;
-use zstd::zstd_safe::{CCtx, CParameter, DCtx, InBuffer, OutBuffer, ResetDirective};
+use roo_arrays::zstd::{Order, Search};
+use zstd::zstd_safe::DCtx;
 
 use super::compression::{Compression, DEFLATE, FLETCHER32, LEVEL, SHUFFLE, ZSTD};
-use super::repeats;
 use super::shuffle::shuffle;
 use crate::format::Filter;
-use crate::sys::zstd::FrameWriter;
-use crate::{Error, ErrorKind, Result};
+use crate::{ErrorKind, Result};
 
 /// The recipes are tried on a sixteenth of a chunk, but on at least this many bytes.
 const MIN_SAMPLE_BYTES: usize = 4 << 10;
@@ -56,23 +54,28 @@ impl Recipe {
             (Compression::None, _) => &[(false, Checksum)],
             (Compression::Deflate, 1) => &[(false, Deflate(LEVEL))],
             (Compression::Deflate, _) => &[(true, Deflate(LEVEL)), (false, Deflate(LEVEL))],
+            // Trials would take several times as long as the chunk itself, to save a few bytes.
+            (Compression::Zstd, _) if bytes.len() < MIN_SAMPLE_BYTES => &[(width > 1, Zstd)],
             (Compression::Zstd, 1) => &[(true, QuickZstd), (false, Zstd)],
             (Compression::Zstd, 4 | 8) => {
                 &[(true, QuickZstd), (false, QuickZstd), (true, Zstd), (false, Zstd)]
             }
             (Compression::Zstd, _) => &[(true, QuickZstd), (true, Zstd), (false, Zstd)],
         };
+        let recipes = choices.iter().map(|&(shuffle, codec)| Self { width, shuffle, codec });
+        if let [(shuffle, codec)] = *choices {
+            return Ok(Self { width, shuffle, codec });
+        }
         let sample =
             &bytes[..bytes.len().min(MIN_SAMPLE_BYTES.max(bytes.len() / 16).next_multiple_of(width))];
         let mut best = (usize::MAX, Self { width, shuffle: false, codec: Checksum });
-        for recipe in choices.iter().map(|&(shuffle, codec)| Self { width, shuffle, codec }) {
-            let size = recipe.encode(sample, |_, encoded| Ok(encoded.len()))?;
+        for recipe in recipes {
+            // Planes that are mostly noise have no repeats worth a search.
+            if recipe.shuffle && recipe.codec == Zstd && best.0 > sample.len() / 4 * 3 {
+                continue;
+            }
+            let (size, repeats) = recipe.encode_counting(sample, |_, encoded| Ok(encoded.len()))?;
             // A slower recipe must pay for itself, and so must each repeat, which takes as long as some 30 bytes.
-            let repeats = if recipe.codec == QuickZstd {
-                ENCODER.with_borrow(|it| it.frame.as_ref().map_or(0, |frame| frame.repeats))
-            } else {
-                0
-            };
             if size + size / 5 + sample.len() / 200 + repeats / 2 < best.0 {
                 best.1 = recipe;
             }
@@ -83,26 +86,35 @@ impl Recipe {
 
     /// Encodes a chunk, and hands `store` the mask of skipped filters and the result.
     pub(crate) fn encode<T>(self, bytes: &[u8], store: impl FnOnce(u32, &[u8]) -> Result<T>) -> Result<T> {
-        ENCODER.with_borrow_mut(|Encoder { frame, zstd, deflate, planes, out }| {
+        self.encode_counting(bytes, store).map(|(stored, _)| stored)
+    }
+
+    /// Also gives the number of repeats that we have found.
+    fn encode_counting<T>(
+        self,
+        bytes: &[u8],
+        store: impl FnOnce(u32, &[u8]) -> Result<T>,
+    ) -> Result<(T, usize)> {
+        ENCODER.with_borrow_mut(|Encoder { deflate, planes, out }| {
             let bytes = if self.shuffle && self.width > 1 {
                 shuffle(bytes, self.width, planes);
                 planes
             } else {
                 bytes
             };
-            let zstd_failed = |code| zstd_error(ErrorKind::Io, code);
             out.clear();
-            match (self.codec, frame) {
-                (Codec::QuickZstd, Some(frame)) => {
-                    match (self.shuffle, self.width) {
-                        (false, 4) => repeats::of_elements::<4>(bytes, frame),
-                        (false, _) => repeats::of_elements::<8>(bytes, frame),
-                        (true, _) => repeats::in_planes(bytes, self.planes(bytes), frame),
-                    }
-                    frame.finish(bytes, out).map_err(zstd_failed)?;
+            let mut repeats = 0;
+            match self.codec {
+                Codec::QuickZstd | Codec::Zstd => {
+                    let order =
+                        if self.shuffle { Order::Planes(self.width) } else { Order::Elements(self.width) };
+                    // In a plane, short repeats are mostly chance.
+                    let shortest = if self.shuffle { 7 } else { 4 };
+                    let search =
+                        if self.codec == Codec::Zstd { Search::Repeats(shortest) } else { Search::Runs };
+                    repeats = roo_arrays::zstd::compress(bytes, order, search, out)?;
                 }
-                (Codec::Zstd | Codec::QuickZstd, _) => self.zstd(zstd, bytes, out).map_err(zstd_failed)?,
-                (Codec::QuickDeflate, _) => {
+                Codec::QuickDeflate => {
                     out.resize(zlib_rs::compress_bound(bytes.len()), 0);
                     let (done, code) =
                         zlib_rs::compress_slice(out, bytes, zlib_rs::DeflateConfig::best_speed());
@@ -110,7 +122,7 @@ impl Recipe {
                     let size = done.len();
                     out.truncate(size);
                 }
-                (Codec::Deflate(level), _) => {
+                Codec::Deflate(level) => {
                     let start = || {
                         libdeflater::Compressor::new(
                             libdeflater::CompressionLvl::new(level as i32).expect("a valid level"),
@@ -122,51 +134,23 @@ impl Recipe {
                         deflate.zlib_compress(bytes, out).map_err(|error| ErrorKind::Io.because(error))?;
                     out.truncate(size);
                 }
-                (Codec::Checksum, _) => {
+                Codec::Checksum => {
                     out.extend_from_slice(bytes);
                     match fletcher32(bytes) {
                         // Zeros have the checksum zero, so they would look like a chunk that the disk has wiped.
                         // The mask tells them apart, because HDF5's own checksums cover it.
-                        0 => return store(1, out),
+                        0 => return Ok((store(1, out)?, 0)),
                         checksum => out.extend(checksum.to_le_bytes()),
                     }
                 }
             }
-            store(u32::from(!self.shuffle && self.codec != Codec::Checksum), out)
+            Ok((store(u32::from(!self.shuffle && self.codec != Codec::Checksum), out)?, repeats))
         })
-    }
-
-    /// Each plane gets blocks of its own, and so its own Huffman table, unless it is too short to pay for one.
-    fn planes(self, bytes: &[u8]) -> usize {
-        if self.shuffle && bytes.len() / self.width >= 256 { self.width } else { 1 }
-    }
-
-    fn zstd(self, zstd: &mut CCtx, bytes: &[u8], out: &mut Vec<u8>) -> Result<(), usize> {
-        let planes = self.planes(bytes);
-        out.reserve(zstd::compress_bound(bytes.len() / planes) * planes);
-        zstd.reset(ResetDirective::SessionOnly)?;
-        zstd.set_parameter(CParameter::CompressionLevel(LEVEL as i32))?;
-        zstd.set_parameter(CParameter::ChecksumFlag(true))?;
-        zstd.set_parameter(CParameter::MinMatch(if self.shuffle { 7 } else { 4 }))?;
-        // HDF5's plugin takes the size from the frame's header.
-        zstd.set_pledged_src_size(Some(bytes.len() as u64))?;
-        let (mut output, mut done) = (OutBuffer::around(out), 0);
-        for plane in 1..=planes {
-            let end =
-                if plane == planes { ZSTD_EndDirective::ZSTD_e_end } else { ZSTD_EndDirective::ZSTD_e_flush };
-            let mut input = InBuffer { src: &bytes[..bytes.len() / planes * plane], pos: done };
-            let left = zstd.compress_stream2(&mut output, &mut input, end)?;
-            assert_eq!(left, 0, "the output has room for the bound");
-            done = input.pos;
-        }
-        Ok(())
     }
 }
 
+#[derive(Default)]
 struct Encoder {
-    /// Without one, zstd finds the repeats itself.
-    frame: Option<FrameWriter>,
-    zstd: CCtx<'static>,
     /// By level.
     deflate: [Option<libdeflater::Compressor>; 10],
     planes: Vec<u8>,
@@ -174,18 +158,8 @@ struct Encoder {
 }
 
 thread_local! {
-    static ENCODER: RefCell<Encoder> = RefCell::new(Encoder {
-        frame: FrameWriter::new(),
-        zstd: CCtx::create(),
-        deflate: Default::default(),
-        planes: Vec::new(),
-        out: Vec::new(),
-    });
+    static ENCODER: RefCell<Encoder> = RefCell::default();
     static ZSTD_DECODER: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
-}
-
-fn zstd_error(kind: ErrorKind, code: usize) -> Error {
-    kind.because(format!("zstd: {}", zstd::zstd_safe::get_error_name(code)))
 }
 
 /// Undoes all `filters` but the shuffle, leaving `size` bytes in `out`, and says whether they are shuffled.
@@ -219,7 +193,8 @@ pub(super) fn decode(
                 out.clear();
                 out.try_reserve_exact(room).map_err(io::Error::from)?;
                 let result = ZSTD_DECODER.with_borrow_mut(|zstd| zstd.decompress(out, encoded));
-                result.map_err(|code| zstd_error(ErrorKind::Damaged, code))?;
+                result
+                    .map_err(|code| damaged(&format!("zstd: {}", zstd::zstd_safe::get_error_name(code))))?;
                 decompressed = true;
             }
             DEFLATE if !decompressed => {

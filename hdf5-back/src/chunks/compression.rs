@@ -11,7 +11,7 @@ pub(crate) const SHUFFLE: i32 = 2;
 pub(super) const FLETCHER32: i32 = 3;
 pub(crate) const ZSTD: i32 = 32015;
 
-pub(super) const LEVEL: u32 = 1;
+pub(super) const LEVEL: u32 = roo_arrays::zstd::LEVEL;
 
 /// How chunks are compressed. Each way has a checksum.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -9,7 +9,6 @@ pub mod fuzz;
 mod memory;
 mod outbox;
 mod reader;
-mod repeats;
 mod segments;
 mod shuffle;
 mod stored;
@@ -31,4 +30,4 @@ pub(crate) use stored::{Chunked, Element};
 pub(crate) use writer::ChunkWriter;
 
 /// The largest chunk, in bytes, that is written or read.
-pub(crate) const MAX_CHUNK_BYTES: usize = 64 << 20;
+pub(crate) const MAX_CHUNK_BYTES: usize = roo_arrays::zstd::MAX_BYTES;

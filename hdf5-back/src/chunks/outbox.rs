@@ -13,6 +13,9 @@ use crate::{Compression, Error, ErrorKind, Options, Pool, Result, Task, sys};
 /// Bytes of raw chunks that may wait for a worker. They carry the writer over the pauses of the file system.
 const WAITING_BYTES: usize = 8 << 20;
 
+/// A smaller chunk is encoded sooner than another thread is woken.
+const MIN_TASK_BYTES: usize = 16 << 10;
+
 /// Raw bytes between two requests for writeback: a quarter of those so far, within these bounds.
 const MIN_WRITEBACK_BYTES: usize = 1 << 20;
 const MAX_WRITEBACK_BYTES: usize = 16 << 20;
@@ -78,11 +81,12 @@ impl Outbox {
             let file = self.file.clone();
             state.syncing = thread::Builder::new().spawn(move || file.sync_data()).ok();
         }
-        let task = self.pool.spawn(move || {
+        let work = move || {
             store(&bytes)?;
             writeback.inspect(|file| sys::start_writeback(file));
             Ok(bytes)
-        });
+        };
+        let task = if size < MIN_TASK_BYTES { self.pool.run_here(work) } else { self.pool.spawn(work) };
         state.waiting.push_back((size, task));
         state.waiting_bytes += size;
         state.settle(if self.pool.threads() > 1 { WAITING_BYTES } else { 0 })?;

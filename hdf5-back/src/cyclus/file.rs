@@ -6,10 +6,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use crate::chunks::{ChunkReader, Chunked};
-use crate::format::{Filter, Object, Objects, RawFile, Reference};
+use crate::format::{Filter, Object, Objects, RawFile, Reference, SparseIndex};
 use crate::sys::{self, ChunkedList, Hdf5Result};
 use crate::{Context, ErrorKind, Pool, Result};
 
@@ -26,6 +27,8 @@ struct Shared {
     pool: Pool,
     /// As they were when they were first needed since the last flush.
     objects: Mutex<Option<Arc<Objects>>>,
+    /// By the name of the store's dataset.
+    indexes: Mutex<HashMap<String, Option<Arc<SparseIndex>>>>,
 }
 
 impl CyclusFile {
@@ -37,7 +40,8 @@ impl CyclusFile {
     pub fn new(hdf5: hdf5::File, path: &Path, pool: Pool) -> Result<Self> {
         sys::reserve_metadata_cache(&hdf5, INDEX_BYTES).or_io().at(|| path.display())?;
         let place = path.display().to_string();
-        Ok(Self(Arc::new(Shared { hdf5, path: path.into(), place, pool, objects: Mutex::default() })))
+        let (objects, indexes) = Default::default();
+        Ok(Self(Arc::new(Shared { hdf5, path: path.into(), place, pool, objects, indexes })))
     }
 
     pub fn hdf5(&self) -> &hdf5::File {
@@ -75,6 +79,19 @@ impl CyclusFile {
             Some(address) => objects.at(address, name),
             None => objects.root()?.find(name)?.ok_or_else(|| ErrorKind::Damaged.because("it is missing")),
         }
+    }
+
+    /// The index of the store `name`, which is several times quicker than HDF5's own lookups. `None` if only HDF5 can
+    /// read it: it may be changing, or is of a newer kind.
+    pub fn index(&self, name: &str) -> Result<Option<Arc<SparseIndex>>> {
+        if !self.hdf5().is_read_only() {
+            return Ok(None);
+        }
+        let mut indexes = self.0.indexes.lock();
+        if !indexes.contains_key(name) {
+            indexes.insert(name.to_owned(), SparseIndex::open(self.object(name)?)?.map(Arc::new));
+        }
+        Ok(indexes[name].clone())
     }
 
     /// The value that `reference` points to. HDF5 must have flushed it.

@@ -19,6 +19,7 @@ mod links;
 mod object;
 mod read_at;
 mod shared;
+mod sparse;
 mod types;
 mod virtual_dataset;
 
@@ -30,6 +31,7 @@ pub(crate) use global_heap::Reference;
 pub(crate) use index::Place;
 pub(crate) use object::{Object, Objects};
 pub use read_at::ReadAt;
+pub(crate) use sparse::SparseIndex;
 pub(crate) use virtual_dataset::Part;
 
 #[cfg(test)]

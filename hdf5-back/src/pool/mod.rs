@@ -44,12 +44,23 @@ impl Pool {
 
     /// Queues `work`. It runs on a worker, or in [`Task::wait`] if no worker has come to it by then.
     pub fn spawn<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Task<T> {
-        let job = Arc::new(Job { state: Mutex::new(State::Queued(Box::new(work))), done: Condvar::new() });
-        let queue = self.queue().clone();
+        let task = self.task(work);
         if self.threads() > 1 {
-            queue.push(job.clone());
+            task.queue.push(task.job.clone());
         }
-        Task { job, queue }
+        task
+    }
+
+    /// Like [`spawn`](Self::spawn), but this thread does the work at once.
+    pub(crate) fn run_here<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Task<T> {
+        let task = self.task(work);
+        task.job.run();
+        task
+    }
+
+    fn task<T>(&self, work: impl FnOnce() -> T + Send + 'static) -> Task<T> {
+        let job = Arc::new(Job { state: Mutex::new(State::Queued(Box::new(work))), done: Condvar::new() });
+        Task { job, queue: self.queue().clone() }
     }
 
     /// Ends the workers, and waits until they are gone. New work starts new ones.

@@ -1,4 +1,4 @@
-//! The calls that the safe `hdf5` and `zstd` crates lack. All of this crate's `unsafe` code is here.
+//! The calls that the safe `hdf5` crate lacks. All of this crate's `unsafe` code is here.
 //!
 //! HDF5 is not thread-safe, so each call holds the lock that the `hdf5` crate uses.
 
@@ -8,7 +8,6 @@ mod errors;
 mod fence;
 mod filter;
 mod tables;
-pub(crate) mod zstd;
 
 use std::ffi::{CStr, CString};
 

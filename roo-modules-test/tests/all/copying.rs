@@ -117,7 +117,9 @@ fn nanoaod_is_copied_but_no_new_list_takes_over_its_indices() -> Result<()> {
 fn mistakes_are_refused_before_any_event() {
     let folder = crate::support::Folder::after(&["produce in {1 2}"]);
     let job = |input: &str, keep: &str| {
-        format!("{input}; path create All; talkto RooEventOutput {{ output stream Out out.h5; output paths Out All; {keep} }}; events begin -nev 1")
+        format!(
+            "{input}; path create All; talkto RooEventOutput {{ output stream Out out.h5; output paths Out All; {keep} }}; events begin -nev 1"
+        )
     };
     let input = "input_from in Tag AOD";
     folder.fails(&job(input, "output keep Out lists"), expect_test::expect![[""]]);

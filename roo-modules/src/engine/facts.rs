@@ -36,7 +36,8 @@ impl Facts {
         commands.iter().for_each(|words| facts.add(format!("the command `{}`", words.join(" ")), ()));
         facts.add("the script", (&plan.script, commands));
         facts.add("the paths", &blueprint.routes.paths);
-        let outputs = plan.outputs().map(|(_, sink)| (&sink.name, &sink.path, sink.is_list, &sink.paths, &sink.copied));
+        let outputs =
+            plan.outputs().map(|(_, sink)| (&sink.name, &sink.path, sink.is_list, &sink.paths, &sink.copied));
         facts.add(
             "the outputs",
             (Vec::from_iter(outputs), plan.results_path(), format!("{:?}", plan.rollover)),

@@ -82,10 +82,16 @@ impl Engine {
                 .with_context(|| in_module(&entry.name))?;
         }
         if let Some(data) = feed.data() {
-            let choices = plan.outputs().filter(|(_, sink)| !sink.is_list).map(|(_, sink)| sink.copied.as_ref());
-            let copiers = worker.splitters().zip(choices).map(|(it, choice)| choice.map(|choice| it.copier(data, choice)));
+            let choices =
+                plan.outputs().filter(|(_, sink)| !sink.is_list).map(|(_, sink)| sink.copied.as_ref());
+            let copiers = worker
+                .splitters()
+                .zip(choices)
+                .map(|(it, choice)| choice.map(|choice| it.copier(data, choice)));
             let copiers = copiers.map(Option::transpose).collect::<Result<_, _>>()?;
-            blueprint.handed_on.get_or_init(|| HandedOn { copiers, has_thinned_lists: data.has_thinned_lists() });
+            blueprint
+                .handed_on
+                .get_or_init(|| HandedOn { copiers, has_thinned_lists: data.has_thinned_lists() });
             worker.hand_on_input();
         }
         checkpoints.check(plan.seed, || Facts::of(plan, &blueprint, &feed, limit))?;
@@ -217,8 +223,9 @@ fn records(plan: &Plan, blueprint: &Blueprint) -> Records {
     if plan.shard.is_some() {
         // What all shards of a job have in common, and two jobs do not.
         let mut digest = xxhash_rust::xxh3::Xxh3Default::new();
-        let outputs =
-            Vec::from_iter(plan.outputs().map(|(_, sink)| (&sink.name, sink.path.file_name(), &sink.paths, &sink.copied)));
+        let outputs = Vec::from_iter(
+            plan.outputs().map(|(_, sink)| (&sink.name, sink.path.file_name(), &sink.paths, &sink.copied)),
+        );
         let inputs = Vec::from_iter(blueprint.ledger.files.paths(0..usize::MAX));
         let (paths, selection) = (&blueprint.routes.paths, &plan.input.selection);
         (&plan.script, &records.job.parameters, paths, outputs, inputs).hash(&mut digest);

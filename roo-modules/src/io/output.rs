@@ -38,13 +38,15 @@ impl OutputSetup {
     /// Has the stream `name` copy the input's branches that `patterns` name, as `roo skim --keep` does, and its sync
     /// branches. They need no loader. Where a loader writes a branch of the same name, that one is stored instead.
     pub fn keep(&mut self, name: &str, patterns: &[&str]) -> Result<()> {
-        self.choice(name, patterns).map(|choice| choice.keep.extend(patterns.iter().copied().map(Pattern::from)))
+        self.choice(name, patterns)
+            .map(|choice| choice.keep.extend(patterns.iter().copied().map(Pattern::from)))
     }
 
     /// Has the stream `name` copy all of the input's branches, or all that it [keeps](Self::keep), but for those that
     /// `patterns` name.
     pub fn drop(&mut self, name: &str, patterns: &[&str]) -> Result<()> {
-        self.choice(name, patterns).map(|choice| choice.drop.extend(patterns.iter().copied().map(Pattern::from)))
+        self.choice(name, patterns)
+            .map(|choice| choice.drop.extend(patterns.iter().copied().map(Pattern::from)))
     }
 
     fn choice(&mut self, name: &str, patterns: &[&str]) -> Result<&mut Choice> {
@@ -64,7 +66,14 @@ impl OutputSetup {
             log::info!("{} will be an HDF5 file, whatever its name says", path.display());
         }
         let paths = paths.iter().map(ToString::to_string).collect();
-        self.sinks.push(Sink { name: name.to_owned(), path: path.to_owned(), is_list, paths, enabled: true, copied: None });
+        self.sinks.push(Sink {
+            name: name.to_owned(),
+            path: path.to_owned(),
+            is_list,
+            paths,
+            enabled: true,
+            copied: None,
+        });
         Ok(())
     }
 

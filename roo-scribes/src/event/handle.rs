@@ -49,25 +49,14 @@ impl<T: 'static> Handle<T> {
     #[cold]
     pub(crate) fn instead(&self, event: &Event) -> Option<String> {
         let present = event.present.iter().map(|&(_, slot)| &event.slots[slot]);
-        let alike =
-            present.clone().filter(|slot| slot.ty == TypeId::of::<T>() && slot.is_list == self.is_list);
+        let alike = present
+            .clone()
+            .filter(|slot| slot.objects.ty() == TypeId::of::<T>() && slot.is_list == self.is_list);
         let keys = Vec::from_iter(alike.map(|slot| &slot.key));
         if present.clone().any(|slot| slot.key == self.key) {
             return Some(event.absent(type_name::<T>(), &self.key).to_string());
         }
         (!keys.is_empty()).then(|| Error::unknown("key", &self.key, keys).to_string())
-    }
-
-    /// Puts the collection into the event, empty.
-    #[inline(always)]
-    pub(crate) fn put<'a>(
-        &mut self,
-        event: &'a mut Event,
-        span: Option<&Arc<Span>>,
-    ) -> Result<&'a mut Vec<T>> {
-        let objects = self.put_over(event, span)?;
-        objects.clear();
-        Ok(objects)
     }
 
     /// Puts the collection into the event, with the objects that an earlier event has left.
@@ -99,9 +88,7 @@ impl<T: 'static> Handle<T> {
 
     /// The collection as a composite class takes it. It must be in the event.
     pub(crate) fn whole<'a>(&mut self, event: &'a Event) -> &'a [Vec<T>] {
-        self.slot(event)
-            .and_then(|slot| event.slots[slot].objects.downcast_ref())
-            .map_or(&[], std::slice::from_ref)
+        self.slot(event).and_then(|slot| event.slots[slot].objects.get()).map_or(&[], std::slice::from_ref)
     }
 
     /// The collection that was put.

@@ -1,15 +1,18 @@
 //! The transient event. It owns what is put into it, and lends it out read-only.
 
+#[allow(unsafe_code)]
+mod erased;
 mod handle;
 mod pointers;
 mod random;
 mod thinning;
 
-use std::any::{Any, TypeId, type_name};
+use std::any::{TypeId, type_name};
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::sync::Arc;
 
+use erased::AnyList;
 use foldhash::HashMap;
 pub(crate) use handle::Handle;
 pub use pointers::Target;
@@ -80,7 +83,6 @@ impl Default for Stock {
 /// The room for one type and key.
 struct Slot {
     key: String,
-    ty: TypeId,
     type_name: &'static str,
     /// The origin of what this job puts here. What is read from a file brings its own.
     own: Origin,
@@ -89,13 +91,12 @@ struct Slot {
     span: Option<Arc<Span>>,
     filled: EventStamp,
     is_list: bool,
-    /// A `Vec` of the type, with one element for a single object.
-    objects: Box<dyn Any>,
+    /// It has one for a single object.
+    objects: AnyList,
     /// Those that are this event's. It may reach past the end.
     shown: Range<usize>,
     /// If they are a scribe's stock for several events: the event in which that was laid in.
     stocked: EventStamp,
-    len: fn(&dyn Any) -> usize,
 }
 
 impl Event {
@@ -214,8 +215,15 @@ impl Event {
     /// lists or strings can save allocating them.
     #[inline]
     pub fn put_slice<T: Clone + 'static>(&mut self, key: &str, objects: &[T]) -> Result<()> {
+        self.put_over(key, |list| objects.clone_into(list))
+    }
+
+    /// Adds the list that `fill` makes of an earlier event's. It must overwrite or remove every old object, and so can
+    /// keep the memory of their lists and strings.
+    #[inline]
+    pub fn put_over<T: 'static>(&mut self, key: &str, fill: impl FnOnce(&mut Vec<T>)) -> Result<()> {
         let slot = self.slot_for::<T>(key);
-        objects.clone_into(self.claim(slot, None, true)?);
+        fill(self.claim(slot, None, true)?);
         Ok(())
     }
 
@@ -283,7 +291,10 @@ impl Event {
     #[inline(always)]
     fn guessed<T: 'static>(&self, key: &str) -> Option<usize> {
         let at = self.guess(key).get() as usize;
-        self.slots.get(at).is_some_and(|slot| slot.ty == TypeId::of::<T>() && slot.key == key).then_some(at)
+        self.slots
+            .get(at)
+            .is_some_and(|slot| slot.objects.ty() == TypeId::of::<T>() && slot.key == key)
+            .then_some(at)
     }
 
     #[inline]
@@ -293,7 +304,8 @@ impl Event {
 
     #[cold]
     fn search(&self, key: &str, ty: TypeId) -> Option<usize> {
-        let slot = self.slots_by_key.get(key)?.iter().copied().find(|&slot| self.slots[slot].ty == ty)?;
+        let slot =
+            self.slots_by_key.get(key)?.iter().copied().find(|&slot| self.slots[slot].objects.ty() == ty)?;
         self.guess(key).set(slot as u32);
         Some(slot)
     }
@@ -312,17 +324,15 @@ impl Event {
         self.slots_by_key.entry(key.to_owned()).or_default().push(self.slots.len());
         self.slots.push(Slot {
             key: key.into(),
-            ty: TypeId::of::<T>(),
             type_name: type_name::<T>(),
             origin: own.id(),
             own,
             span: None,
             filled: EventStamp::NONE,
             is_list: false,
-            objects: Box::new(Vec::<T>::new()),
+            objects: AnyList::of::<T>(),
             shown: ALL,
             stocked: EventStamp::NONE,
-            len: |objects| objects.downcast_ref::<Vec<T>>().map_or(0, Vec::len),
         });
         self.slots.len() - 1
     }
@@ -404,17 +414,17 @@ impl Slot {
 
     #[inline(always)]
     fn objects<T: 'static>(&self) -> Option<&[T]> {
-        let all: &Vec<T> = self.objects.downcast_ref()?;
+        let all: &Vec<T> = self.objects.get()?;
         all.get(self.shown.start..self.shown.end.min(all.len()))
     }
 
     fn len(&self) -> usize {
-        self.shown.end.min((self.len)(&*self.objects)) - self.shown.start
+        self.shown.end.min(self.objects.len()) - self.shown.start
     }
 
     #[inline]
     fn objects_mut<T: 'static>(&mut self) -> &mut Vec<T> {
-        self.objects.downcast_mut().expect("the slot was found by its type")
+        self.objects.get_mut().expect("the slot was found by its type")
     }
 
     #[cold]

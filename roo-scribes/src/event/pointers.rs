@@ -70,7 +70,7 @@ impl Event {
     /// collection that came from a file need not be loaded.
     #[inline]
     pub(crate) fn check_reach(&self, ty: TypeId, origin: OriginId, reach: usize) -> Result<()> {
-        match self.slots_of(origin).find(|slot| slot.ty == ty).map(Slot::len) {
+        match self.slots_of(origin).find(|slot| slot.objects.ty() == ty).map(Slot::len) {
             Some(len) if len < reach => Err(self.past_the_end(origin, reach - 1, len)),
             None if self.is_own(origin) => Err(self.never_put(ty, origin)),
             _ => Ok(()),
@@ -104,7 +104,7 @@ impl Event {
     }
 
     fn present_of_type(&self, ty: TypeId) -> impl Iterator<Item = &Slot> + Clone {
-        self.present.iter().map(|&(_, slot)| &self.slots[slot]).filter(move |slot| slot.ty == ty)
+        self.present.iter().map(|&(_, slot)| &self.slots[slot]).filter(move |slot| slot.objects.ty() == ty)
     }
 
     #[cold]

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use hdf5_back::{Context, Type};
-use roo_store::{Birth, Choice, Copier, DataSet, Events, Move, NewBranch, NewStream, Outline, Shape};
+use roo_store::{
+    Birth, Choice, Copier, DataSet, Events, Move, NewBranch, NewStream, Outline, Positions, Shape,
+};
 
 use super::thinning::Log;
 use crate::{BranchBatch, BranchOutput, Error, ErrorKind, Event, Placement, Result, Scribe, Thin};
@@ -22,7 +24,7 @@ pub struct Splitter {
     path: PathBuf,
     branches: Vec<Split>,
     /// For the input's branches that go along, with the positions in the input of the events since the last batch.
-    copies: Option<(Copier, Vec<u64>)>,
+    copies: Option<(Copier, Positions)>,
     /// Whether any branch waits for the others between its steps.
     has_second_pass: bool,
     pub(super) log: Option<Log>,
@@ -103,7 +105,7 @@ impl Splitter {
     /// Gives its stream the branches of `copier` too, before that is opened.
     pub fn copy(&mut self, copier: Copier) {
         self.widen(BRANCH_BYTES * copier.columns().len());
-        self.copies = Some((copier, Vec::new()));
+        self.copies = Some((copier, Positions::Range(0..0)));
     }
 
     fn copied(&self) -> &[roo_store::Column] {
@@ -240,7 +242,9 @@ impl Splitter {
             batch.branches.push(entries.at(|| self.place_of(&self.branches[at].placement))?);
         }
         if let Some((copier, positions)) = &mut self.copies {
-            let copied = copier.copy(&std::mem::take(positions).into())?;
+            // The new arrays can then have the memory of the old ones.
+            drop(used);
+            let copied = copier.copy(&std::mem::replace(positions, Positions::Range(0..0)))?;
             batch.branches.extend(copied.branches.into_iter().map(BranchBatch::from));
             if let Some(log) = &mut self.log {
                 log.add_moves(copied.moves);
@@ -276,7 +280,10 @@ impl Splitter {
             Ok((stream.create_branch(&placement.branch, ty.clone(), placement.storage(), class)?, Some(ty)))
         };
         let mut branches = self.branches.iter().map(create).collect::<Result<Vec<_>>>()?;
-        self.copied().iter().filter(|column| column.is_sync).for_each(|column| stream.add_sync(column.name()));
+        self.copied()
+            .iter()
+            .filter(|column| column.is_sync)
+            .for_each(|column| stream.add_sync(column.name()));
         let moves = self.log.as_ref().filter(|log| log.records_moves).map(|_| Move::outline());
         for outline in self.copied().iter().map(|column| &column.outline).chain(&moves) {
             branches.push((stream.create_like(outline)?, None));

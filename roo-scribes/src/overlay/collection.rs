@@ -20,7 +20,12 @@ impl Overlaid {
     /// The objects of `branch` go into a list of `T` under `key`. Where several streams have such a branch, name it as
     /// `STREAM/BRANCH`. A branch of single objects gives one for each event that is drawn.
     pub fn new<T: 'static>(branch: &str, key: &str) -> Self {
-        let list = Typed::<T> { key: key.to_owned(), handle: Handle::new(key, true), converters: Vec::new() };
+        let list = Typed::<T> {
+            key: key.to_owned(),
+            handle: Handle::new(key, true),
+            converters: Vec::new(),
+            made: Vec::new(),
+        };
         Self { branch: branch.to_owned(), list: Box::new(list) }
     }
 }
@@ -51,6 +56,8 @@ struct Typed<T> {
     key: String,
     handle: Handle<T>,
     converters: Vec<(&'static Class, Box<dyn Converter<T>>)>,
+    /// The objects of one drawn event, on their way into the list.
+    made: Vec<T>,
 }
 
 impl<T: 'static> List for Typed<T> {
@@ -71,7 +78,7 @@ impl<T: 'static> List for Typed<T> {
     }
 
     fn begin(&mut self, event: &mut Event) -> Result<()> {
-        self.handle.put(event, None).map(drop)
+        self.handle.put_over(event, None).map(Vec::clear)
     }
 
     fn extend(
@@ -87,13 +94,13 @@ impl<T: 'static> List for Typed<T> {
                 self.converters.push((class, class.converter(Reuse::Objects)));
                 self.converters.len() - 1
             });
-        let (converter, objects) =
-            (&mut self.converters[at].1, self.handle.get_mut(event).expect("it was begun"));
-        let earlier = objects.len();
-        converter.make_transient(array, range, objects, registry)?;
+        let converter = &mut self.converters[at].1;
+        self.made.clear();
+        converter.make_transient(array, range, &mut self.made, registry)?;
         if class.has_second_pass() {
-            converter.fill_pointers(&mut objects[earlier..], registry);
+            converter.fill_pointers(&mut self.made, registry);
         }
+        self.handle.get_mut(event).expect("it was begun").append(&mut self.made);
         registry.check()
     }
 }

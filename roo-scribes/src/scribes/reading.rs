@@ -7,11 +7,11 @@ use roo_utils::{Class, Registry, Reuse};
 
 use super::span::CurrentSpan;
 use super::{BranchInput, Conversion, is_permutation};
-use crate::event::Handle;
+use crate::event::{Handle, Stock};
 use crate::{ErrorKind, Event, Result};
 use roo_store::{Branch, BranchClass, BranchReader, Shape};
 
-/// Single objects that are read together. One at a time, each would wait for as many cache lines as it has columns.
+/// Single objects that are made together. One at a time, each would wait for as many cache lines as it has columns.
 const AHEAD: u64 = 64;
 
 pub(super) struct ClassInput<T> {
@@ -25,7 +25,10 @@ pub(super) struct ClassInput<T> {
     /// The span whose targets the registry has.
     span: Option<CurrentSpan>,
     has_second_pass: bool,
-    /// The entries whose single objects the converter has read ahead.
+    /// Whether its objects can be made before their event: single plain ones, with no pointer.
+    may_stock: bool,
+    /// The objects that have been made ahead, and their entries.
+    stock: Stock,
     ahead: Range<u64>,
     /// If transient objects are worth using again: those that a longer list has left.
     spares: Option<Vec<T>>,
@@ -42,6 +45,11 @@ impl<T: 'static> ClassInput<T> {
         let (class, shape) = find_class::<T>(&branch, wanted).at(|| branch.place())?;
         Ok(Self {
             collection: Handle::new(key, shape != Shape::Single),
+            may_stock: shape == Shape::Single
+                && !(class.has_second_pass()
+                    || std::mem::needs_drop::<T>()
+                    || class.schema()?.has_references()),
+            stock: Stock::default(),
             reader,
             branch,
             shape,
@@ -84,18 +92,10 @@ pub(crate) fn find_class<T: 'static>(branch: &Branch, wanted: Shape) -> Result<(
 
 impl<T: 'static> BranchInput for ClassInput<T> {
     fn make_transient(&mut self, entry: u64, event: &mut Event) -> Result<bool> {
-        let (true, Some(current), Conversion::Objects(class)) =
-            (self.ahead.contains(&entry), &self.span, &self.conversion)
-        else {
-            return self.read(entry, event);
-        };
-        self.entry = entry;
-        self.registry.begin_event(event.stamp());
-        let objects = self.collection.put(event, Some(&current.span));
-        let made = objects.map(|objects| {
-            class.push_transient((entry - self.ahead.start) as usize, objects, &mut self.registry)
-        });
-        made.and_then(|()| self.registry.check()).at(|| self.place()).map(|()| true)
+        if self.ahead.contains(&entry) && self.show(entry, event) {
+            return Ok(true);
+        }
+        self.read(entry, event)
     }
 
     fn fill_pointers(&mut self, event: &mut Event) -> Result<()> {
@@ -113,7 +113,10 @@ impl<T: 'static> BranchInput for ClassInput<T> {
 impl<T: 'static> ClassInput<T> {
     #[inline(never)]
     fn read(&mut self, entry: u64, event: &mut Event) -> Result<bool> {
-        self.ahead = 0..0;
+        let follows = entry == std::mem::take(&mut self.ahead).end.max(self.entry + 1);
+        if follows && self.may_stock && self.make_ahead(entry, event) {
+            return Ok(true);
+        }
         let Some((array, at)) = self.reader.entry(entry)? else { return Ok(false) };
         let registry = &mut self.registry;
         // An event that failed in another branch may have left a fault here unreported.
@@ -126,10 +129,10 @@ impl<T: 'static> ClassInput<T> {
                 current
             }
         };
-        let follows = std::mem::replace(&mut self.entry, entry) + 1 == entry;
+        self.entry = entry;
         registry.begin_event(event.stamp());
-        let converted =
-            self.collection.put_over(event, Some(&current.span)).and_then(|objects| match &mut self.conversion {
+        let converted = self.collection.put_over(event, Some(&current.span)).and_then(|objects| {
+            match &mut self.conversion {
                 Conversion::Objects(class) => {
                     let list = if self.shape == Shape::List { array.items(at..at + 1) } else { None };
                     let (array, range) = list.unwrap_or((array, at..at + 1));
@@ -144,29 +147,42 @@ impl<T: 'static> ClassInput<T> {
                     *objects = lists.remove(0);
                     Ok(())
                 }
-            });
+            }
+        });
         converted.at(|| self.place())?;
         if !self.has_second_pass {
             if self.shape == Shape::Composite {
                 self.complete(event);
             }
             self.registry.check().at(|| self.place())?;
-            if follows && self.shape == Shape::Single {
-                self.read_ahead();
-            }
         }
         Ok(true)
     }
 
-    /// A failure is left for the entry that causes it, if that is ever asked for.
-    fn read_ahead(&mut self) {
-        if let (Some(current), Conversion::Objects(class)) = (&self.span, &mut self.conversion)
-            && let Ok(Some((array, run))) =
-                self.reader.run(self.entry..current.entries.end.min(self.entry + AHEAD))
-            && class.read_plain(array, run.clone())
-        {
-            self.ahead = self.entry..self.entry + run.len() as u64;
-        }
+    #[inline(always)]
+    fn show(&self, entry: u64, event: &mut Event) -> bool {
+        let at = (entry - self.ahead.start) as usize;
+        event.show(self.stock, at..at + 1)
+    }
+
+    /// Makes the objects from `entry` on, and says whether the event has the first. A failure is left for the entry that
+    /// causes it, if that is ever asked for.
+    fn make_ahead(&mut self, entry: u64, event: &mut Event) -> bool {
+        let (Some(current), Conversion::Objects(class)) = (&self.span, &mut self.conversion) else {
+            return false;
+        };
+        let entries = entry..current.entries.end.min(entry + AHEAD);
+        let Some(Ok(Some((array, run)))) = (!entries.is_empty()).then(|| self.reader.run(entries)) else {
+            return false;
+        };
+        let make = |objects: &mut Vec<T>| {
+            objects.clear();
+            class.make_transient(array, run.clone(), objects, &mut self.registry)?;
+            self.registry.check()
+        };
+        let Ok(stock) = self.collection.stock(event, &current.span, make) else { return false };
+        (self.stock, self.ahead, self.entry) = (stock, entry..entry + run.len() as u64, entry);
+        self.show(entry, event)
     }
 
     /// Takes the class's second pass, if it has one, and puts a composite's objects back in order.

@@ -37,7 +37,8 @@ impl BranchBlock {
             places.get_or_insert_with(|| (0..present).collect()).extend(shifted);
         }
         array.extend_from(&next.values.array, 0..added);
-        self.spans.extend(next.spans.into_iter().map(|span| Span { from: span.from + entries as u64, ..span }));
+        self.spans
+            .extend(next.spans.into_iter().map(|span| Span { from: span.from + entries as u64, ..span }));
     }
 }
 

@@ -20,26 +20,28 @@ const MIN_PART_BYTES: usize = 1 << 10;
 
 /// How a format stores rows.
 pub(super) trait Encoding: Sync {
-    /// One column of some rows.
+    /// Some rows of a *lane*: one or more columns that are encoded together.
     type Part: Send + 'static;
-    /// One column of a group, as it goes into the file.
+    /// One lane of a group, as it goes into the file.
     type Encoded: Send + 'static;
 
     fn columns(&self) -> usize;
 
-    /// A part for each column, given an array for each branch.
+    fn lanes(&self) -> usize;
+
+    /// A part for each lane, given an array for each branch.
     fn split(&self, arrays: Vec<Array>) -> Result<Vec<Self::Part>>;
 
-    /// For each column, what encodes its parts of the group with this `number`.
+    /// For each lane, what encodes its parts of the group with this `number`.
     fn encoders(&self, number: usize) -> Result<Vec<Encoder<Self>>>;
 }
 
 pub(super) type Encoder<E> =
     Box<dyn FnOnce(Vec<<E as Encoding>::Part>) -> Result<<E as Encoding>::Encoded> + Send>;
 
-/// Gives `append` the rows and the columns of each group, in order. Returns the number of all rows.
+/// Gives `append` the rows and the lanes of each group, in order. Returns the number of all rows.
 ///
-/// Its memory is that of two groups, or of a few columns for each thread if that is more.
+/// Its memory is that of two groups, or of a few lanes for each thread if that is more.
 pub(super) fn encode<E: Encoding>(
     source: &Source,
     encoding: &E,
@@ -51,7 +53,7 @@ pub(super) fn encode<E: Encoding>(
         encoding,
         append,
         scraps: Vec::new(),
-        parts: (0..columns).map(|_| Vec::new()).collect(),
+        parts: (0..encoding.lanes()).map(|_| Vec::new()).collect(),
         size: Size::default(),
         encoding_now: VecDeque::new(),
         started: 0,
@@ -95,7 +97,7 @@ struct Groups<'a, E: Encoding, Append> {
     append: Append,
     /// The rows after those in `parts`.
     scraps: Vec<Array>,
-    /// For each column, its parts of the group that is being gathered.
+    /// For each lane, its parts of the group that is being gathered.
     parts: Vec<Vec<E::Part>>,
     size: Size,
     encoding_now: VecDeque<Group<E::Encoded>>,
@@ -110,7 +112,7 @@ struct Group<Encoded> {
 
 impl<E: Encoding, Append: FnMut(u64, Vec<E::Encoded>) -> Result<()>> Groups<'_, E, Append> {
     fn add(&mut self, piece: Piece<E::Part>) -> Result<()> {
-        let columns = self.parts.len();
+        let columns = self.encoding.columns();
         match piece {
             Piece::Split(size, parts) => {
                 self.split_scraps()?;
@@ -129,7 +131,7 @@ impl<E: Encoding, Append: FnMut(u64, Vec<E::Encoded>) -> Result<()>> Groups<'_, 
         }
         if self.size.bytes >= (COLUMN_BYTES * columns).clamp(MIN_GROUP_BYTES, MAX_GROUP_BYTES) {
             self.start_group()?;
-            self.append_all_but((2 * (self.source.pool().threads() - 1)).div_ceil(columns))?;
+            self.append_all_but((2 * (self.source.pool().threads() - 1)).div_ceil(self.parts.len()))?;
         }
         Ok(())
     }

@@ -7,8 +7,9 @@ use super::source::Source;
 use crate::skim::extract::{Excerpt, Extract};
 use crate::{ErrorKind, Result, RunTable};
 
-/// The most bytes in the metadata beside the table. Every reader loads all of them to open the file.
-const MAX_METADATA_BYTES: usize = 16 << 20;
+/// The most bytes in the metadata beside the table. Every reader loads all of them to open the file, and
+/// pyarrow refuses 100 MB.
+const MAX_METADATA_BYTES: usize = 64 << 20;
 
 /// JSON under the keys `roo/KIND/NAME`.
 #[derive(Default)]
@@ -22,49 +23,42 @@ impl Metadata {
     pub fn add_totals(&mut self, extract: &Extract) -> Result<Vec<String>> {
         let (records, mut carried) = (&extract.records, Vec::new());
         for RunTable { name, columns, arrays } in records.run_tables() {
-            self.add("runs", &name, json_list(json_rows(&columns, arrays.into())?));
+            self.add("runs", &name, json_list(json_rows(&columns, arrays.into())?))?;
         }
         for name in records.result_names() {
-            self.add("results", &name, records.result(&name)?.to_uhi()?.to_string());
+            self.add("results", &name, records.result(&name)?.to_uhi()?.to_string())?;
         }
         for (data, columns) in &extract.bookkeeping {
             let (excerpt, name) = (Excerpt::whole(data, columns)?, data.stream_names()[0]);
             let (source, mut rows) = (Source::new(&excerpt)?, Vec::new());
             let fields: Vec<_> = source.branches.iter().map(|branch| branch.field.clone()).collect();
-            let read = source.map(
-                |arrays| json_rows(&fields, arrays),
-                |more| {
-                    rows.extend(more);
-                    if rows.len() > MAX_METADATA_BYTES {
-                        Err(ErrorKind::Unsupported.because("too long"))
-                    } else {
-                        Ok(())
-                    }
-                },
-            );
-            // Rows that are too many are refused by `add`, with a warning.
-            if rows.len() <= MAX_METADATA_BYTES {
-                read?;
-            }
-            if self.add("streams", name, json_list(rows)) {
-                carried.push(name.to_owned());
-            }
+            let gather = |more: Vec<u8>| {
+                rows.extend(more);
+                self.check_room("streams", name, rows.len())
+            };
+            source.map(|arrays| json_rows(&fields, arrays), gather)?;
+            self.add("streams", name, json_list(rows))?;
+            carried.push(name.to_owned());
         }
         Ok(carried)
     }
 
-    /// Says whether there was room for it.
-    pub fn add(&mut self, kind: &str, name: &str, json: String) -> bool {
-        let has_room = self.bytes + json.len() <= MAX_METADATA_BYTES;
-        if has_room {
-            self.bytes += json.len();
-            self.entries.push(KeyValue::new(format!("roo/{kind}/{name}"), json));
-        } else {
-            log::warn!(
-                "{name} is left out: it is too large for a Parquet file's metadata. A ROOT file has room for it"
-            );
+    pub fn add(&mut self, kind: &str, name: &str, json: String) -> Result<()> {
+        self.check_room(kind, name, json.len())?;
+        self.bytes += json.len();
+        self.entries.push(KeyValue::new(format!("roo/{kind}/{name}"), json));
+        Ok(())
+    }
+
+    fn check_room(&self, kind: &str, name: &str, bytes: usize) -> Result<()> {
+        if self.bytes + bytes <= MAX_METADATA_BYTES {
+            return Ok(());
         }
-        has_room
+        let remedy =
+            if kind == "streams" { format!(", or leave it out with `--drop {name}`") } else { String::new() };
+        let cause =
+            format!("{name} is too large for a Parquet file's metadata; export to a ROOT file{remedy}");
+        Err(ErrorKind::Unsupported.because(cause))
     }
 }
 

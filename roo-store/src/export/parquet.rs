@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 use std::io;
 
+use arrow_array::ArrayRef;
+use arrow_schema::{FieldRef, SchemaRef};
 use hdf5_back::{Array, Context, Field, PartialFile};
 use parquet::arrow::ArrowSchemaConverter;
 use parquet::arrow::arrow_writer::{
-    ArrowColumnChunk, ArrowLeafColumn, ArrowRowGroupWriterFactory, compute_leaves,
+    ArrowColumnChunk, ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves,
 };
 use parquet::basic::{self, GzipLevel, Type as Physical, ZstdLevel};
 use parquet::errors::ParquetError;
@@ -30,28 +32,22 @@ pub(super) fn write(extract: &Extract, file: &PartialFile, compression: Compress
     let properties = properties(&leaves, compression);
     let writer = SerializedFileWriter::new(file.file(), leaves.root_schema_ptr(), properties.into());
     let mut writer = writer.map_err(failure).at(place)?;
-    let factory = ArrowRowGroupWriterFactory::try_new(&writer, schema).map_err(failure).at(place)?;
-    let table = Table {
-        fields,
-        is_written,
-        columns: leaves.num_columns(),
-        factory,
-        place: source.excerpt.data.place(),
-    };
+    let factory = ArrowRowGroupWriterFactory::try_new(&writer, schema.clone()).map_err(failure).at(place)?;
+    let table = Table { fields, is_written, schema, leaves, factory, place: source.excerpt.data.place() };
 
     let mut metadata = Metadata::default();
-    let bookkeeping = metadata.add_totals(extract)?;
+    let bookkeeping = metadata.add_totals(extract).at(place)?;
     let selected = groups::encode(&source, &table, |_, columns| {
         let append = || {
             let mut group = writer.next_row_group()?;
-            columns.into_iter().try_for_each(|column| column.append_to_row_group(&mut group))?;
+            columns.into_iter().flatten().try_for_each(|column| column.append_to_row_group(&mut group))?;
             group.close()
         };
         append().map(drop).map_err(failure).at(place)
     })?;
     for branch in &source.branches {
         if let Some(targets) = branch.targets() {
-            metadata.add("targets", &branch.field.name, serde_json::json!(targets).to_string());
+            metadata.add("targets", &branch.field.name, serde_json::json!(targets).to_string()).at(place)?;
         }
     }
     metadata.entries.into_iter().for_each(|entry| writer.append_key_value_metadata(entry));
@@ -118,45 +114,60 @@ fn properties(leaves: &SchemaDescriptor, compression: Compression) -> WriterProp
 struct Table {
     fields: Vec<Field>,
     is_written: Vec<bool>,
-    columns: usize,
+    schema: SchemaRef,
+    leaves: SchemaDescriptor,
     factory: ArrowRowGroupWriterFactory,
     /// Names the inputs.
     place: String,
 }
 
+/// A lane is a branch. Parquet's levels take three times the memory of the values, so they are made a part at a time,
+/// as that is encoded.
 impl Encoding for Table {
-    type Part = ArrowLeafColumn;
-    type Encoded = ArrowColumnChunk;
+    type Part = ArrayRef;
+    type Encoded = Vec<ArrowColumnChunk>;
 
     fn columns(&self) -> usize {
-        self.columns
+        self.leaves.num_columns()
     }
 
-    fn split(&self, arrays: Vec<Array>) -> Result<Vec<ArrowLeafColumn>> {
+    fn lanes(&self) -> usize {
+        self.fields.len()
+    }
+
+    fn split(&self, arrays: Vec<Array>) -> Result<Vec<ArrayRef>> {
         let written = arrays.into_iter().zip(&self.is_written).filter_map(|(array, is)| is.then_some(array));
-        let batch = arrow::batch(&self.fields, written.collect()).at(|| &self.place)?;
-        let mut leaves = Vec::new();
-        for (field, array) in batch.schema_ref().fields().iter().zip(batch.columns()) {
-            leaves.extend(
-                compute_leaves(field, array).map_err(failure).at(|| format!("branch {}", field.name()))?,
-            );
-        }
-        Ok(leaves)
+        Ok(arrow::batch(&self.fields, written.collect()).at(|| &self.place)?.columns().to_vec())
     }
 
     fn encoders(&self, number: usize) -> Result<Vec<Encoder<Self>>> {
-        let writers = self.factory.create_column_writers(number).map_err(failure)?;
-        let encoders = writers.into_iter().map(|mut writer| -> Encoder<Self> {
+        let mut lanes = Vec::from_iter(self.fields.iter().map(|_| Vec::new()));
+        for (leaf, writer) in
+            self.factory.create_column_writers(number).map_err(failure)?.into_iter().enumerate()
+        {
+            lanes[self.leaves.get_column_root_idx(leaf)].push(writer);
+        }
+        let encoder = |(writers, field): (_, FieldRef)| -> Encoder<Self> {
             Box::new(move |parts| {
-                parts
-                    .into_iter()
-                    .try_for_each(|part| writer.write(&part))
-                    .and_then(|()| writer.close())
-                    .map_err(failure)
+                encode(&field, parts, writers).map_err(failure).at(|| format!("branch {}", field.name()))
             })
-        });
-        Ok(encoders.collect())
+        };
+        Ok(lanes.into_iter().zip(self.schema.fields().iter().cloned()).map(encoder).collect())
     }
+}
+
+fn encode(
+    field: &FieldRef,
+    parts: Vec<ArrayRef>,
+    mut writers: Vec<ArrowColumnWriter>,
+) -> Result<Vec<ArrowColumnChunk>, ParquetError> {
+    for part in parts {
+        writers
+            .iter_mut()
+            .zip(compute_leaves(field, &part)?)
+            .try_for_each(|(writer, leaf)| writer.write(&leaf))?;
+    }
+    writers.into_iter().map(ArrowColumnWriter::close).collect()
 }
 
 fn failure(error: ParquetError) -> Error {

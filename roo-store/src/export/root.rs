@@ -115,6 +115,10 @@ impl Encoding for Streams {
         self.columns
     }
 
+    fn lanes(&self) -> usize {
+        self.columns
+    }
+
     fn split(&self, arrays: Vec<Array>) -> Result<Vec<Column>> {
         let (mut arrays, mut columns) = (arrays.into_iter(), Vec::new());
         for (schema, branches) in &self.schemas {

@@ -114,7 +114,8 @@ pub(super) fn check_indices(data: &DataSet, list: &str, kept: &[&Column]) -> Res
     let mut indices = kept.iter().filter_map(|it| Some((it.name(), index_members(it.ty(), list).next()?)));
     let Some((owner, member)) = indices.next().filter(|_| is_replaced) else { return Ok(()) };
     let index = format!("{owner}.{}", member.name);
-    Err(ErrorKind::Invalid.because(format!("{index} counts in the old {list}; give it another name, or drop {index}")))
+    Err(ErrorKind::Invalid
+        .because(format!("{index} counts in the old {list}; give it another name, or drop {index}")))
 }
 
 fn matches_with_stream(pattern: &Pattern, stream: &str, branch: &str) -> bool {

@@ -34,7 +34,8 @@ impl Copier {
         let (moves, all): (Vec<_>, Vec<_>) =
             data.offered()?.into_iter().cloned().partition(|column| column.name() == Move::BRANCH);
         let (sync, is_leading) = (data.sync_names(0)?, |column: &&Column| column.stream == 0);
-        let identifying = sync.iter().filter_map(|name| all.iter().filter(is_leading).find(|it| it.name() == name));
+        let identifying =
+            sync.iter().filter_map(|name| all.iter().filter(is_leading).find(|it| it.name() == name));
         let mut columns = Vec::from_iter(identifying.cloned());
         for mut column in choice.pick(data, &all)?.into_iter().filter(|it| it.stream > 0 || !it.is_sync) {
             column.is_sync = false;
@@ -63,7 +64,8 @@ impl Copier {
 
     /// The events at `positions` of the data set, which ascend.
     pub fn copy(&mut self, positions: &Positions) -> Result<Copied> {
-        let none = |column: &Column| BranchBlock { values: Values::absent(column.ty(), 0), spans: Vec::new() };
+        let none =
+            |column: &Column| BranchBlock { values: Values::absent(column.ty(), 0), spans: Vec::new() };
         let mut copied = Copied { branches: self.columns.iter().map(none).collect(), moves: Vec::new() };
         let (mut left, mut done) = (positions.bounds().unwrap_or(0..0), 0);
         while let Some(mut block) = self.reader.next(&mut left)? {
@@ -97,7 +99,8 @@ fn check_names(data: &DataSet, columns: &[Column]) -> Result<()> {
     for column in columns {
         if let Some(first) = seen.insert(column.name(), streams[column.stream]) {
             let (name, second) = (column.name(), streams[column.stream]);
-            let cause = format!("streams {first} and {second} both have a branch {name}; drop {second}/{name}");
+            let cause =
+                format!("streams {first} and {second} both have a branch {name}; drop {second}/{name}");
             return Err(ErrorKind::Invalid.because(cause));
         }
     }

@@ -167,7 +167,9 @@ fn compare(title: &str, theirs: &[Measurement], ours: &[Measurement]) -> Result<
     for side in theirs.iter().chain([ours]) {
         table.row(
             side.name(),
-            [side.bytes / 1e6].into_iter().chain(side.times()).map(|value| format!("{value:.3}")),
+            [format!("{:.3}", side.bytes / 1e6)]
+                .into_iter()
+                .chain(side.times().map(|time| format!("{time:.4}"))),
         );
     }
     let best =

@@ -59,6 +59,17 @@ pub fn skim(workspace: &Workspace, options: &Options) -> Result<()> {
         agree(&counts, &printed)?;
         theirs.push((format!("RDataFrame, {name}"), times));
     }
+    let copied = bench.scratch.join("copied.h5");
+    let job = |threads: &str| {
+        let mut job = Command::new(bench.roo.with_file_name("edm"));
+        job.args(["checks/bench/copy.tcl", "--threads", threads, CONDITION])
+            .arg(&copied)
+            .args(&bench.imports);
+        job
+    };
+    let [one, two] = bench.time(&copied, job)?.0;
+    agree(&counts, &format!("{read} {}", bench.entries(&copied)?))?;
+    println!("\nA job with `output keep` does the same in {one:.3} s on one thread, and {two:.3} s on two.");
     bench.report("skim", &theirs, ours, &counts)
 }
 

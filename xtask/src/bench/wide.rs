@@ -152,9 +152,13 @@ pub struct Bench<'a> {
 impl Bench<'_> {
     /// With no repeats, a workload only makes its input.
     pub fn ours(&self, workload: &str, repeats: u16) -> Command {
+        self.ours_on(self.options.threads, workload, repeats)
+    }
+
+    pub fn ours_on(&self, threads: u16, workload: &str, repeats: u16) -> Command {
         let mut command = Command::new(self.programs.join("roo-bench"));
         command.args(["wide", workload]).args([&self.flat, &self.scratch]);
-        command.args([self.options.threads, repeats].map(|number| number.to_string()));
+        command.args([threads, repeats].map(|number| number.to_string()));
         command
     }
 
@@ -171,7 +175,12 @@ impl Bench<'_> {
         endings.iter().flat_map(|ending| settings.iter().map(move |it| format!("{it}{ending}"))).collect()
     }
 
-    fn side_by_side(&self, ours: &str, theirs: &str, settings: &[impl AsRef<OsStr>]) -> Result<Vec<Measurement>> {
+    fn side_by_side(
+        &self,
+        ours: &str,
+        theirs: &str,
+        settings: &[impl AsRef<OsStr>],
+    ) -> Result<Vec<Measurement>> {
         let repeats = self.options.repeats;
         let lines = self.ours(ours, repeats).read()? + &self.theirs(theirs, repeats, settings).read()?;
         lines.lines().map(parse).collect()

@@ -174,14 +174,18 @@ struct Recorded {
 }
 
 impl Recorded {
-    /// Makes every object anew, as a module would.
+    /// Copies the objects over those of the last event, as ROOT's side does, and makes their pointers anew.
     fn put(&self, event: &mut Event) -> roo_scribes::Result<()> {
         let (particles, candidates) = (event.pointers("particles")?, event.pointers("candidates")?);
         let (pixels, strips) = (event.pointers("pixel_hits")?, event.pointers("strip_hits")?);
         let (tracks, clusters) = (event.pointers("tracks")?, event.pointers("clusters")?);
-        let particle = |it: &Particle| Particle {
-            parents: all(&it.parents, &particles),
-            daughters: all(&it.daughters, &particles),
+        let particle = |it: &Particle, old: &mut Particle| Particle {
+            parents: all(&it.parents, &particles, &mut old.parents),
+            daughters: all(&it.daughters, &particles, &mut old.daughters),
+            ..*it
+        };
+        let cluster = |it: &Cluster, old: &mut Cluster| Cluster {
+            layers: over(&mut old.layers, it.layers.iter().copied()),
             ..*it
         };
         let hit = |hit: &Hit| match *hit {
@@ -190,22 +194,25 @@ impl Recorded {
         };
         let pixel_hit = |it: &PixelHit| PixelHit { truth: one(it.truth, &particles), ..*it };
         let strip_hit = |it: &StripHit| StripHit { truth: one(it.truth, &particles), ..*it };
-        let track =
-            |it: &Track| Track { states: it.states.clone(), hits: it.hits.iter().map(hit).collect(), ..*it };
-        let candidate = |it: &Candidate| Candidate {
-            tracks: all(&it.tracks, &tracks),
-            clusters: all(&it.clusters, &clusters),
+        let track = |it: &Track, old: &mut Track| Track {
+            states: over(&mut old.states, it.states.iter().cloned()),
+            hits: over(&mut old.hits, it.hits.iter().map(hit)),
+            ..*it
+        };
+        let candidate = |it: &Candidate, old: &mut Candidate| Candidate {
+            tracks: all(&it.tracks, &tracks, &mut old.tracks),
+            clusters: all(&it.clusters, &clusters, &mut old.clusters),
             ..*it
         };
         event.put("header", self.header)?;
-        event.put_list("particles", self.particles.iter().map(particle))?;
+        event.put_over("particles", |list| renew(list, &self.particles, particle))?;
         event.put_list("pixel_hits", self.pixel_hits.iter().map(pixel_hit))?;
         event.put_list("strip_hits", self.strip_hits.iter().map(strip_hit))?;
-        event.put_slice("clusters", &self.clusters)?;
+        event.put_over("clusters", |list| renew(list, &self.clusters, cluster))?;
         event
             .put_list("cluster_truth", self.cluster_truth.iter().map(|it| link(it, &clusters, &particles)))?;
-        event.put_list("tracks", self.tracks.iter().map(track))?;
-        event.put_list("candidates", self.candidates.iter().map(candidate))?;
+        event.put_over("tracks", |list| renew(list, &self.tracks, track))?;
+        event.put_over("candidates", |list| renew(list, &self.candidates, candidate))?;
         event.put_list("muons", self.muons.iter().map(|&muon| one(muon, &candidates)))?;
         event.put_list(
             "candidate_truth",
@@ -218,8 +225,22 @@ fn one<T>(old: Ptr<T>, into: &Pointers<T>) -> Ptr<T> {
     old.index().map_or(Ptr::NULL, |index| into.to(index))
 }
 
-fn all<T>(old: &[Ptr<T>], into: &Pointers<T>) -> Vec<Ptr<T>> {
-    old.iter().map(|&old| one(old, into)).collect()
+fn all<T>(old: &[Ptr<T>], into: &Pointers<T>, room: &mut Vec<Ptr<T>>) -> Vec<Ptr<T>> {
+    over(room, old.iter().map(|&old| one(old, into)))
+}
+
+/// `items`, in the memory of `room`.
+fn over<T>(room: &mut Vec<T>, items: impl Iterator<Item = T>) -> Vec<T> {
+    room.clear();
+    room.extend(items);
+    std::mem::take(room)
+}
+
+/// Fills `list` with what `copy` makes of each of `recorded` and the object that it replaces.
+fn renew<T: Clone>(list: &mut Vec<T>, recorded: &[T], copy: impl Fn(&T, &mut T) -> T) {
+    list.truncate(recorded.len());
+    list.extend_from_slice(&recorded[list.len()..]);
+    list.iter_mut().zip(recorded).for_each(|(old, recorded)| *old = copy(recorded, old));
 }
 
 fn link<A, B>(old: &Link<A, B>, from: &Pointers<A>, to: &Pointers<B>) -> Link<A, B> {

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use crate::site::Site;
 use crate::trials::{Trials, Verdict, require, share};
 
-/// Trials for each of the eight files.
+/// Trials for each of the nine files.
 const FULL_ROUNDS: usize = 693;
 
 const MERGED: &str = r#"for n in 1 2; do OUT=$n.h5 EVENTS="${n}1 ${n}6" WORDS=10000 roo-stress-job write.tcl; done
@@ -18,6 +18,10 @@ const MERGED: &str = r#"for n in 1 2; do OUT=$n.h5 EVENTS="${n}1 ${n}6" WORDS=10
 const LARGE_ATTRIBUTE: &str =
     "OUT=runs.h5 EVENTS='10 30010 10' BEFORE='module disable RooFakeScribeChk' roo-stress-job write.tcl
     roo skim runs.h5 -o sound.h5 --streams Tag --keep id";
+
+/// A skim lists the identities of its events. This one is thinned too, and has results.
+const SKIMMED: &str = "OUT=all.h5 EVENTS='1 201' roo-stress-job write.tcl
+    roo skim all.h5 -o sound.h5 --where 'id.event % 3 > 0' --referred list";
 
 /// Few of a file's bits decide how others are read. They lie around these: a zstd frame's header, a chunk index, a
 /// global heap, the superblock, and a description with the name and type of its attribute.
@@ -40,10 +44,12 @@ fn a_damaged_unsplit_file_gives_an_error_or_the_right_data() {
 }
 
 #[test]
-fn damage_to_a_merged_file_or_a_large_attribute_gives_an_error_or_the_right_data() {
+fn damage_to_a_merge_a_skim_or_a_large_attribute_gives_an_error_or_the_right_data() {
     let mut trials = Trials::new("Damaged files, other");
     try_file(&mut trials, "merged", MERGED, &READERS);
     try_file(&mut trials, "large attribute", LARGE_ATTRIBUTE, &READERS[..2]);
+    let result = "roo hist bad.h5 --result Everything.events --json";
+    try_file(&mut trials, "skim", SKIMMED, &[READERS[0], result, READERS[1], READERS[2]]);
     trials.finish(&["error"]);
 }
 

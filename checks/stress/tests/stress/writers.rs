@@ -18,7 +18,7 @@ const JOB: &str = "env 'OUT=out/*.h5' roo-stress-job write.tcl --force";
 const STREAMS: &[&str] = &["out/Tag.h5", "out/AOD.h5", "out/Notes.h5"];
 const ONE: &[&str] = &["out/new.h5"];
 
-pub const WRITERS: [Writer; 7] = [
+pub const WRITERS: [Writer; 8] = [
     Writer { name: "job", line: JOB, outputs: STREAMS, earlier: None },
     Writer { name: "job over earlier files", line: JOB, outputs: STREAMS, earlier: Some("b.h5") },
     Writer {
@@ -32,6 +32,12 @@ pub const WRITERS: [Writer; 7] = [
         line: "roo skim b.h5 -o out/new.h5 --force --where 'id.event > 52'",
         outputs: ONE,
         earlier: None,
+    },
+    Writer {
+        name: "export",
+        line: "roo export b.h5 -o out/new.root --force --where 'id.event > 52'",
+        outputs: &["out/new.root"],
+        earlier: Some("names.root"),
     },
     Writer {
         name: "import",

@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use hdf5::file::LibraryVersion;
 use hdf5::{Dataspace, Datatype};
 
-use super::reader::fetch;
+use super::reader::value_at;
 use super::{DIGEST_BYTES, Digest, EXTENT, Store, digest_descriptor, heap};
 use crate::cells::{Put, alike, descriptor_of};
 use crate::cyclus::file::CyclusFile;
@@ -139,7 +139,9 @@ impl Filling {
             if self.keys_complete && !self.keys.contains(&digest) {
                 return Ok((digest, true));
             }
-            match fetch(&self.store, self.vals.as_ref(), shared.flushed()?, digest)? {
+            let file = shared.flushed()?;
+            let reference = self.vals.as_ref().map_or(Ok(None), |vals| vals.get(digest)).or_damaged();
+            match value_at(&self.store, reference, file)? {
                 Some(other) if other != value => {}
                 held => return Ok((digest, held.is_none())),
             }

@@ -81,8 +81,14 @@ impl Worker {
     fn run_made(&mut self, birth: &Birth, positions: Range<u64>, drain: Drain) -> Result<Cursor> {
         let count = positions.end - positions.start;
         let (rows, indices) = (Positions::Range(0..count), Positions::Range(positions.clone()));
-        let stretch =
-            Stretch { birth, first_index: positions.start, first_position: positions.start, rows: &rows, indices: &indices, run: None };
+        let stretch = Stretch {
+            birth,
+            first_index: positions.start,
+            first_position: positions.start,
+            rows: &rows,
+            indices: &indices,
+            run: None,
+        };
         self.splitters().for_each(|splitter| splitter.note_birth(birth));
         let reached = positions.start + self.run_stretch(&stretch, 0..count as usize, drain)? as u64;
         Ok(Cursor { position: reached, index: reached })
@@ -115,7 +121,14 @@ impl Worker {
                 Positions::Range(rows) => same_run.end - rows.start as usize,
                 Positions::Listed(rows) => rows.partition_point(|&row| row < same_run.end as u64),
             };
-            let stretch = Stretch { birth: block.birth(), first_index, first_position: block.positions().start, rows, indices: block.indices(), run };
+            let stretch = Stretch {
+                birth: block.birth(),
+                first_index,
+                first_position: block.positions().start,
+                rows,
+                indices: block.indices(),
+                run,
+            };
             at = self.run_stretch(&stretch, at..until.min(end), drain)?;
             if at < until.min(end) {
                 break;

@@ -32,6 +32,10 @@ impl roo_utils::derived::Family for Vertices {
     const NEWEST: u32 = 2;
     const IS_CURRENT: bool = true;
 
+    fn as_part_mut(transient: &mut Self::Transient) -> Option<&mut Self::Part> {
+        Some(transient)
+    }
+
     fn as_part(vertex: &Vertex) -> Option<&Vertex> {
         Some(vertex)
     }

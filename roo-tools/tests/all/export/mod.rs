@@ -140,6 +140,26 @@ fn bookkeeping_goes_along() {
     assert_eq!(evaluate(&python, &folder, read), json!([[100.0, 200.0], [100.0, 200.0]]));
 }
 
+/// It was once left out, with a warning.
+#[test]
+fn bookkeeping_that_parquet_has_no_room_for_is_refused() {
+    let folder = Folder::new();
+    let mut file = roo_store::NewEventFile::create(folder.path("in.h5"), &Options::default()).unwrap();
+    for (name, bytes) in [("Events", 1), ("Runs", 33 << 20)] {
+        let mut stream = file.create_stream(name).unwrap();
+        let mut branch =
+            stream.create_branch("note", hdf5_back::Type::Bytes, Default::default(), None).unwrap();
+        branch.set_origins(&roo_utils::Origin::new("note"), &[]);
+        branch.writer().push_with(|array| array.push(serde_bytes::Bytes::new(&vec![7; bytes]))).unwrap();
+        let mut events = roo_store::Events::default();
+        events.push(&roo_store::Birth::new(name, 1), 0, None);
+        stream.add_events(&events).and_then(|()| stream.finish([branch])).unwrap();
+    }
+    file.seal(&Default::default()).unwrap().publish().unwrap();
+    folder.fails("export in.h5 -o out.parquet", &["out.parquet: Runs is too large", "`--drop Runs`"]);
+    folder.ok("export in.h5 -o out.parquet --drop Runs");
+}
+
 #[test]
 fn tables_of_cyclus_are_exported() {
     let (Some(data), Some(python)) = (required("ROO_TEST_DATA"), required("ROO_PYTHON")) else { return };

@@ -31,15 +31,10 @@ fn variant(value: &impl Serialize) -> String {
 /// An enum is stored in one of two ways.
 const ENUMS: [&str; 2] = ["enum with data", "enum without data"];
 
-/// No set has to hold a kind that is newer than the last released format.
-fn is_released(kind: &String) -> bool {
-    kind != "ref" || sets().len() >= 2
-}
-
 fn all_kinds() -> Names {
     let kinds =
         [variants::<Type>(), variants::<Scalar>(), variants::<SeqKind>(), ENUMS.map(String::from).into()];
-    kinds.into_iter().flatten().filter(is_released).collect()
+    kinds.into_iter().flatten().collect()
 }
 
 fn kinds(ty: &Type) -> Names {
@@ -49,7 +44,7 @@ fn kinds(ty: &Type) -> Names {
         Type::Enum(_) => Some(ENUMS[usize::from(ty.is_label())].to_owned()),
         _ => None,
     };
-    ty.children().into_iter().flat_map(kinds).chain(detail).chain([variant(ty)]).filter(is_released).collect()
+    ty.children().into_iter().flat_map(kinds).chain(detail).chain([variant(ty)]).collect()
 }
 
 fn compressions() -> Vec<Compression> {

@@ -31,9 +31,9 @@ impl Persistent for Id {
     }
 }
 
-struct Node {
-    number: u32,
-    next: Ptr<Node>,
+pub struct Node {
+    pub number: u32,
+    pub next: Ptr<Node>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -5,6 +5,7 @@
 //! read them.
 
 mod coverage;
+mod identities;
 mod imported;
 mod links;
 mod newer;
@@ -59,7 +60,15 @@ fn references_of_format_1_merge_with_todays() {
 #[test]
 fn todays_writers_make_a_set_that_passes() {
     let folder = Folder::new();
-    for write in [types::write, links::write, segments::write, imported::write, tables::write, zeros::write] {
+    for write in [
+        types::write,
+        links::write,
+        segments::write,
+        imported::write,
+        tables::write,
+        zeros::write,
+        identities::write,
+    ] {
         write(&folder);
     }
     let mut set = folder.path("");
@@ -89,13 +98,21 @@ fn check(set: &Path) {
         roo("ls", &[&file]);
     }
     let bytes: u64 = files(set, "*").iter().map(|file| file.metadata().unwrap().len()).sum();
-    assert!(bytes < 1_000_000, "{} has {bytes} bytes", set.display());
+    assert!(bytes < 1_200_000, "{} has {bytes} bytes", set.display());
     // A history is compressed, so no search of the file's bytes would find a machine's paths in it.
     for job in event_files(set).iter().flat_map(|file| file.history().unwrap()) {
         let text = serde_json::to_string(&job).unwrap();
         assert!(!["\"/", " /", "=/"].iter().any(|start| text.contains(start)), "{text}");
     }
-    for check in [types::check, links::check, segments::check, imported::check, tables::check, zeros::check] {
+    for check in [
+        types::check,
+        links::check,
+        segments::check,
+        imported::check,
+        tables::check,
+        zeros::check,
+        identities::check,
+    ] {
         check(set);
     }
 }

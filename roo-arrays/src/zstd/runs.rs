@@ -3,8 +3,7 @@
 
 use std::ops::Range;
 
-use crate::sys::vectorised;
-use crate::sys::zstd::{FrameWriter, MAX_BLOCK_BYTES};
+use super::frame::{FrameWriter, MAX_BLOCK_BYTES};
 
 /// Bytes compared at a time in a plane.
 const STRETCH: usize = 64;
@@ -16,8 +15,8 @@ fn blocks(range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
 /// In shuffled bytes: long runs, as in the high bytes of small integers, and stretches that equal the plane before,
 /// as where a sign fills several bytes. The rest is left to each plane's own Huffman table.
 pub(super) fn in_planes(bytes: &[u8], planes: usize, frame: &mut FrameWriter) {
-    let plane_len = bytes.len() / planes;
-    for block in (0..planes).flat_map(|plane| blocks(plane * plane_len..(plane + 1) * plane_len)) {
+    let (plane_len, start_of) = (bytes.len() / planes, |plane: usize| bytes.len() * plane / planes);
+    for block in (0..planes).flat_map(|plane| blocks(start_of(plane)..start_of(plane + 1))) {
         for start in (block.start..block.end.saturating_sub(STRETCH - 1)).step_by(STRETCH) {
             let stretch = &bytes[start..][..STRETCH];
             let repeats = |&distance: &usize| {
@@ -35,6 +34,7 @@ pub(super) fn in_planes(bytes: &[u8], planes: usize, frame: &mut FrameWriter) {
 }
 
 /// In bytes that are not shuffled: runs of equal elements of `N` bytes, as where neighbours share a vertex.
+#[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
 pub(super) fn of_elements<const N: usize>(bytes: &[u8], frame: &mut FrameWriter) {
     let elements = bytes.as_chunks::<N>().0;
     for block in blocks(0..bytes.len()) {
@@ -42,10 +42,10 @@ pub(super) fn of_elements<const N: usize>(bytes: &[u8], frame: &mut FrameWriter)
         for start in (first..end).step_by(64) {
             // Runs are short and come at random, so they are found in a mask of bits, not by a branch per element.
             let pairs = elements[start..end.min(start + 64)].iter().zip(&elements[start - 1..]);
-            let mut repeated = vectorised(
-                #[inline(always)]
-                || pairs.enumerate().fold(0u64, |mask, (at, (new, old))| mask | u64::from(new == old) << at),
-            );
+            let mut repeated = 0u64;
+            for (at, (new, old)) in pairs.enumerate() {
+                repeated |= u64::from(new == old) << at;
+            }
             while repeated != 0 {
                 let at = repeated.trailing_zeros();
                 frame.repeat((start + at as usize) * N, (repeated >> at).trailing_ones() as usize * N, N);

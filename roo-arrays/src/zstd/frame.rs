@@ -5,25 +5,23 @@ use std::ptr::NonNull;
 use zstd::zstd_safe::zstd_sys::{self as sys, ZSTD_Sequence, ZSTD_cParameter as Parameter};
 
 /// The most bytes in one block of a frame.
-pub(crate) const MAX_BLOCK_BYTES: usize = 128 << 10;
+pub(super) const MAX_BLOCK_BYTES: usize = 128 << 10;
 
 /// The shortest repeat.
 const MIN_REPEAT: usize = 4;
 
 /// Makes a zstd frame from bytes and the places where they repeat.
-pub(crate) struct FrameWriter {
+pub(super) struct FrameWriter {
     context: NonNull<sys::ZSTD_CCtx>,
     sequences: Vec<ZSTD_Sequence>,
     /// The bytes that the sequences cover.
     covered: usize,
-    /// The number of repeats in the last frame.
-    pub(crate) repeats: usize,
 }
 
 impl FrameWriter {
     /// `None` if this build of zstd does not take repeats as we give them. That part of its interface is experimental,
     /// and its parameters have only numbers, so a frame is made and read back before any data depends on them.
-    pub(crate) fn new() -> Option<Self> {
+    pub(super) fn new() -> Option<Self> {
         const BLOCK_DELIMITERS: Parameter = Parameter::ZSTD_c_experimentalParam11;
         const VALIDATE_SEQUENCES: Parameter = Parameter::ZSTD_c_experimentalParam12;
         const REUSE_OFFSETS: Parameter = Parameter::ZSTD_c_experimentalParam19;
@@ -35,13 +33,13 @@ impl FrameWriter {
             (Parameter::ZSTD_c_compressionLevel, 1),
             (Parameter::ZSTD_c_checksumFlag, 1),
             (Parameter::ZSTD_c_minMatch, MIN_REPEAT as i32),
-            (Parameter::ZSTD_c_windowLog, crate::chunks::MAX_CHUNK_BYTES.ilog2() as i32),
+            (Parameter::ZSTD_c_windowLog, super::MAX_BYTES.ilog2() as i32),
             // The table is never used, but it is cleared for each frame.
             (Parameter::ZSTD_c_hashLog, 6),
         ];
         // SAFETY: it takes no argument.
         let context = NonNull::new(unsafe { sys::ZSTD_createCCtx() })?;
-        let mut writer = Self { context, sequences: Vec::new(), covered: 0, repeats: 0 };
+        let mut writer = Self { context, sequences: Vec::new(), covered: 0 };
         // SAFETY: the context is live, and zstd checks the parameter and its value.
         let is_taken = |&(parameter, value): &(Parameter, i32)| unsafe {
             sys::ZSTD_isError(sys::ZSTD_CCtx_setParameter(context.as_ptr(), parameter, value)) == 0
@@ -62,7 +60,7 @@ impl FrameWriter {
 
     /// Notes that the `len` bytes from `start` equal those `distance` before. Repeats come in order.
     #[inline]
-    pub(crate) fn repeat(&mut self, start: usize, len: usize, distance: usize) {
+    pub(super) fn repeat(&mut self, start: usize, len: usize, distance: usize) {
         match self.sequences.last_mut() {
             Some(last) if start == self.covered && last.offset as usize == distance => {
                 last.matchLength += len as u32
@@ -73,7 +71,7 @@ impl FrameWriter {
     }
 
     /// Ends a block, and so a Huffman table, at `end`.
-    pub(crate) fn end_block(&mut self, end: usize) {
+    pub(super) fn end_block(&mut self, end: usize) {
         self.push(end, 0, 0);
         self.covered = end;
     }
@@ -89,20 +87,21 @@ impl FrameWriter {
         });
     }
 
-    /// Replaces `out` with the frame of `bytes`, whose last block must have ended. An error is zstd's code.
-    pub(crate) fn finish(&mut self, bytes: &[u8], out: &mut Vec<u8>) -> Result<(), usize> {
+    /// Appends the frame of `bytes`, whose last block must have ended, and returns the number of its repeats. An error is
+    /// zstd's code.
+    pub(super) fn finish(&mut self, bytes: &[u8], out: &mut Vec<u8>) -> Result<usize, usize> {
         assert_eq!(std::mem::take(&mut self.covered), bytes.len());
-        out.clear();
         // zstd's bound is for blocks of full size; each further one adds a header.
         let blocks = self.sequences.iter().filter(|sequence| sequence.offset == 0).count();
-        self.repeats = self.sequences.len() - blocks;
+        let repeats = self.sequences.len() - blocks;
         out.reserve(zstd::compress_bound(bytes.len()) + 8 * blocks);
         let (context, sequences) = (self.context.as_ptr(), &mut self.sequences);
         // SAFETY: each pointer is valid for the length given with it. zstd validates the sequences, which cover
         // exactly `bytes`, and says how much of `out` it filled.
         unsafe {
             sys::ZSTD_CCtx_reset(context, sys::ZSTD_ResetDirective::ZSTD_reset_session_only);
-            let (to, room, from) = (out.as_mut_ptr().cast(), out.capacity(), bytes.as_ptr().cast());
+            let spare = out.spare_capacity_mut();
+            let (to, room, from) = (spare.as_mut_ptr().cast(), spare.len(), bytes.as_ptr().cast());
             let size = sys::ZSTD_compressSequences(
                 context,
                 to,
@@ -116,9 +115,9 @@ impl FrameWriter {
             if sys::ZSTD_isError(size) != 0 {
                 return Err(size);
             }
-            out.set_len(size);
+            out.set_len(out.len() + size);
         }
-        Ok(())
+        Ok(repeats)
     }
 }
 
