@@ -90,8 +90,9 @@ impl File {
     }
 }
 
-/// What a stopped job has kept is readable, and must not pass for all that it was to write.
-fn warn_if_unfinished(path: &Path) {
+/// Logs a warning if `path` is a writer's unfinished name. What a stopped job has kept is readable, and must not pass for
+/// all that it was to write.
+pub fn warn_if_unfinished(path: &Path) {
     // A program may open one file several times in a row.
     static LAST: Mutex<Option<PathBuf>> = Mutex::new(None);
     if is_unfinished(path) && LAST.lock().replace(path.to_owned()).is_none_or(|last| last != path) {

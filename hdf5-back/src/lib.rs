@@ -51,7 +51,7 @@ pub use cyclus::{
     Column, Cond, DEFAULT_DUMP_COUNT, Datum, Hdf5Back, Mode, Numbering, Op, QueryResult, QueryableBackend,
     RecBackend, Recorder, Rows, Scan, TableReader, Value,
 };
-pub use file::{FORMAT_VERSION, File, Options};
+pub use file::{FORMAT_VERSION, File, Options, warn_if_unfinished};
 pub use format::ReadAt;
 pub use group::Group;
 pub use new_file::NewFile;

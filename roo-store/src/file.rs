@@ -50,6 +50,7 @@ impl EventFile {
     /// Opens `path`, whose first bytes tell its format. Any other kind of file is refused.
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Self> {
         if Self::is_root(&path) {
+            hdf5_back::warn_if_unfinished(path.as_ref());
             return Ok(Self::of_root(RootInput::open(path.as_ref(), &ImportOptions::default())?.into()));
         }
         let file = File::open(path, options)?;

@@ -119,7 +119,7 @@ fn write(path: &Path) -> Result<()> {
     };
     let [split, rows] = [branch("split", Layout::Columns)?, branch("rows", Layout::Rows)?];
     let mut truth = stream.create_branch("truth", Type::Ref, Storage::default(), None)?;
-    truth.set_origins(&Origin::new("truth"), &[Some(Origin::new("split"))]);
+    truth.set_origins(&Origin::new("truth"), &[Some(Origin::new("elsewhere"))]);
     (0..4).try_for_each(|_| truth.writer().push_with(|array| array.push(&RooRef::NULL)))?;
     stream.add_sync("rows");
     // One birth has a gap in its indices, and one has none.

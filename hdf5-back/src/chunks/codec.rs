@@ -46,6 +46,12 @@ impl Recipe {
         Self { width, shuffle: true, codec: Codec::QuickDeflate }
     }
 
+    /// For a short column, where trials would take several times as long as all of it, to save a few bytes.
+    pub(super) fn without_trial(compression: Compression, width: usize, bytes: usize) -> Option<Self> {
+        let is_short = compression == Compression::Zstd && bytes < MIN_SAMPLE_BYTES;
+        is_short.then_some(Self { width, shuffle: width > 1, codec: Codec::Zstd })
+    }
+
     /// Tries the recipes on a sample. Smooth floats want the shuffle; repeated values are up to half the size without.
     pub(super) fn choose(compression: Compression, width: usize, bytes: &[u8]) -> Result<Self> {
         use Codec::{Checksum, Deflate, QuickZstd, Zstd};
@@ -54,8 +60,6 @@ impl Recipe {
             (Compression::None, _) => &[(false, Checksum)],
             (Compression::Deflate, 1) => &[(false, Deflate(LEVEL))],
             (Compression::Deflate, _) => &[(true, Deflate(LEVEL)), (false, Deflate(LEVEL))],
-            // Trials would take several times as long as the chunk itself, to save a few bytes.
-            (Compression::Zstd, _) if bytes.len() < MIN_SAMPLE_BYTES => &[(width > 1, Zstd)],
             (Compression::Zstd, 1) => &[(true, QuickZstd), (false, Zstd)],
             (Compression::Zstd, 4 | 8) => {
                 &[(true, QuickZstd), (false, QuickZstd), (true, Zstd), (false, Zstd)]

@@ -140,6 +140,11 @@ impl ChunkWriter {
             self.chunk.resize(self.chunk_bytes, 0);
         }
         let (compression, width, recipe) = (outbox.compression, self.width, self.recipe.clone());
+        if let Some(plain) = Recipe::without_trial(compression, width, self.chunk.len())
+            .filter(|_| last && self.chunks_sent == 1)
+        {
+            recipe.get_or_init(|| Ok(plain));
+        }
         outbox.send(&mut self.chunk, move |bytes| {
             recipe.get_or_init(|| Recipe::choose(compression, width, bytes)).clone()?.encode(bytes, store)
         })

@@ -85,11 +85,13 @@ impl Node {
             let (mut key, address) = child?;
             let (size, _skipped) = (key.number(4)?, key.number(4)?);
             let words: [u64; 5] = bytemuck::pod_read_unaligned(key.take(5 * 8)?);
-            let is_sound = (node.level > 0 || size == size_of::<Reference>() as u64)
-                && words.iter().all(|&word| u32::try_from(word).is_ok());
-            is_sound
-                .then_some((words.map(|word| word as u32), address))
-                .ok_or_else(|| damaged("its index is not sound"))
+            if node.level == 0 && size != size_of::<Reference>() as u64 {
+                return Err(damaged("a chunk does not have its 16 bytes"));
+            }
+            if words.iter().any(|&word| word > u32::MAX.into()) {
+                return Err(damaged("a chunk lies outside the dataset"));
+            }
+            Ok((words.map(|word| word as u32), address))
         };
         let (keys, addresses): (Vec<_>, Vec<_>) = node.children(file).map(entry).collect::<Result<_>>()?;
         let children = keys.iter().filter(|_| node.level > 0).map(|_| OnceLock::new()).collect();

@@ -4,20 +4,16 @@ use std::path::{Path, PathBuf};
 
 use roo_modules::{Event, Job, Parallel, Parameters, Result, Verdict, register_loader, register_module};
 use roo_scribes::store::{Merge, Output, Reading, Selection, Skim, Values, merge, skim};
-use roo_scribes::{ClonesScribe, DefScribe, EventFile, ListView, Options};
+use roo_scribes::{ClonesScribe, DefScribe, EventFile, Options, View};
 use roo_utils::register_class;
 
-#[derive(serde::Deserialize)]
-struct Muon {
-    pt: f64,
-}
-register_loader!(CopyMuonLoad: ListView<Muon>, "Events", "Muon");
+register_loader!(CopyNumberLoad: View<u64>, "Events", "event");
 register_class!(f64, class = "ScoreR");
 register_loader!(CopyScoreLoad: DefScribe<f64>, "Events", "score");
 register_loader!(CopyJetLoad: ClonesScribe<f64>, "Events", "Jet");
 
 struct CopyScore;
-register_module!(CopyScore, "Sums the muons' pt, and passes events that have any");
+register_module!(CopyScore, "Passes two events in three");
 
 impl Parallel for CopyScore {
     fn new(_: &mut Parameters) -> Self {
@@ -25,7 +21,7 @@ impl Parallel for CopyScore {
     }
 
     fn event(&self, event: &mut Event) -> Result<Verdict> {
-        let score: f64 = event.list::<Muon>("Muon")?.iter().map(|muon| muon.pt).sum();
+        let score = (event.get::<u64>("event")? % 3) as f64 / 2.0;
         event.put("score", score)?;
         Ok(Verdict::pass_if(score > 0.0))
     }
@@ -39,7 +35,11 @@ fn scoring(inputs: &[PathBuf], output: &Path) -> Result<Job> {
     let mut job = Job::new()?;
     job.input()?.add_stream("Events", "")?;
     inputs.iter().try_for_each(|file| job.input().map(|input| input.add_collection(file)))?;
-    job.create_path("All", &["RooCreateCM", "CopyMuonLoad", "RooEventUpdate", "CopyScore", "CopyScoreLoad"])?;
+    job.create_path(
+        "All",
+        &["RooCreateCM", "CopyNumberLoad", "RooEventUpdate", "CopyScore", "CopyScoreLoad"],
+    )?;
+    job.set("CopyScoreLoad", "read", false)?;
     job.output()?.add_stream("Events", output, &["All"])?;
     job.set_replace(true).map(|()| job)
 }
@@ -61,7 +61,7 @@ fn check_as_skim(inputs: &[PathBuf], keep: &[&str], drop: &[&str]) -> Result<()>
     let folder = tempfile::tempdir()?;
     let [ours, skimmed] = ["job.h5", "skim.h5"].map(|name| folder.path().join(name));
     let selection = Selection {
-        defines: vec!["score = sum(Muon.pt)".into()],
+        defines: vec!["score = event % 3 / 2".into()],
         condition: Some("score > 0".into()),
         ..Selection::default()
     };
@@ -88,8 +88,8 @@ fn the_input_plus_one_column_equals_a_skim_with_a_definition() -> Result<()> {
     merge(&files, &Reading::default(), &Merge::default(), &Output::new(&merged[0]))?;
     for inputs in [&files[..], &merged] {
         check_as_skim(inputs, &["*"], &[])?;
-        check_as_skim(inputs, &["HLT_*"], &[])?;
-        check_as_skim(inputs, &[], &["Muon.charge", "event"])?;
+        check_as_skim(inputs, &["HLT_N*"], &[])?;
+        check_as_skim(inputs, &[], &["HLT_Old", "event"])?;
     }
     Ok(())
 }
@@ -102,7 +102,7 @@ fn nanoaod_is_copied_but_no_new_list_takes_over_its_indices() -> Result<()> {
         return Ok(());
     };
     let (inputs, folder) = ([Path::new(&data).join("root/experiments/nano_dy.root")], tempfile::tempdir()?);
-    check_as_skim(&inputs, &["Muon", "Jet_pt", "MET_*"], &["Muon_iso*"])?;
+    check_as_skim(&inputs, &["Muon", "Jet_pt", "MET_*"], &["Muon_pfRel*"])?;
 
     let mut job = scoring(&inputs, &folder.path().join("out.h5"))?;
     job.create_path("Jets", &["RooCreateCM", "CopyJetLoad"])?;
@@ -122,9 +122,15 @@ fn mistakes_are_refused_before_any_event() {
         )
     };
     let input = "input_from in Tag AOD";
-    folder.fails(&job(input, "output keep Out lists"), expect_test::expect![[""]]);
-    folder.fails(&job(input, "output keep Other list"), expect_test::expect![[""]]);
-    folder.fails(&job("", "output drop Out list"), expect_test::expect![[""]]);
+    folder.fails(&job(input, "output keep Out lists"), expect_test::expect![[r#"job.tcl:1: out.h5, stream Out: no stream or branch "lists"; did you mean "list"? (known: Tag, AOD, id, single, list)"#]]);
+    folder.fails(
+        &job(input, "output keep Other list"),
+        expect_test::expect![[r#"job.tcl:1: no output stream "Other" (known: Out)"#]],
+    );
+    folder.fails(
+        &job("", "output drop Out list"),
+        expect_test::expect!["job.tcl:1: `output keep` and `output drop` need the input of RooEventInput"],
+    );
     folder.run(&[], &job(input, "output keep Out AOD"));
     assert_eq!(folder.open("out.h5").stream("Out").unwrap().branch_names(), ["id", "list"]);
 }

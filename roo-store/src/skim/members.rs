@@ -68,7 +68,9 @@ impl Target<'_> {
     pub fn names_like(&self, typed: &str) -> Vec<String> {
         let (name, separator) = (self.column.name(), if typed.contains('.') { '.' } else { '_' });
         let objects = if let Type::Seq(_, item) = self.column.ty() { item } else { self.column.ty() };
-        let members = objects.fields().iter().filter(|_| typed.starts_with(name));
+        // Only what was imported has ROOT's names.
+        let is_spelled = separator == '.' || self.column.outline.class.is_none();
+        let members = objects.fields().iter().filter(|_| is_spelled && typed.starts_with(name));
         members.map(|member| format!("{name}{separator}{}", member.name)).chain([name.to_owned()]).collect()
     }
 

@@ -196,14 +196,14 @@ mod tests {
     #[test]
     fn each_workload_is_set_against_its_own_best() {
         let expected = "\
-| Events                                |    MB | write |  read | read_tracks |  skim |
-| ------------------------------------- | ----- | ----- | ----- | ----------- | ----- |
-| TTree zlib-1                          | 3.000 | 4.000 | 1.000 |       0.300 | 0.900 |
-| RNTuple zstd-5                        | 2.000 | 6.000 | 2.000 |       0.200 | 0.600 |
-| roo                                   | 1.900 | 1.000 | 0.400 |       0.000 | 0.800 |
-| roo's speed against ROOT's best       |       | 4.00x | 2.50x |           - | 0.75x |
-| roo's speed against RNTuple's default |       | 6.00x |       |             |       |
-| roo's size against RNTuple's default  | 0.950 |       |       |             |       |
+| Events                                |    MB |  write |   read | read_tracks |   skim |
+| ------------------------------------- | ----- | ------ | ------ | ----------- | ------ |
+| TTree zlib-1                          | 3.000 | 4.0000 | 1.0000 |      0.3000 | 0.9000 |
+| RNTuple zstd-5                        | 2.000 | 6.0000 | 2.0000 |      0.2000 | 0.6000 |
+| roo                                   | 1.900 | 1.0000 | 0.4000 |      0.0000 | 0.8000 |
+| roo's speed against ROOT's best       |       |  4.00x |  2.50x |           - |  0.75x |
+| roo's speed against RNTuple's default |       |  6.00x |        |             |        |
+| roo's size against RNTuple's default  | 0.950 |        |        |             |        |
 
 Times are in seconds. All agree: read_sum 7.5, tracks_sum -2.25, selected 11.";
         assert_eq!(report(OURS).unwrap(), expected);

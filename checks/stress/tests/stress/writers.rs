@@ -35,7 +35,7 @@ pub const WRITERS: [Writer; 8] = [
     },
     Writer {
         name: "export",
-        line: "roo export b.h5 -o out/new.root --force --where 'id.event > 52'",
+        line: "roo export long.h5 -o out/new.root --force --compression none",
         outputs: &["out/new.root"],
         earlier: Some("names.root"),
     },
@@ -65,6 +65,7 @@ pub fn site_with_inputs() -> Site {
     site.ok(r#"set -e
         OUT=a.h5 EVENTS='1 6' WORDS=10000 roo-stress-job write.tcl
         OUT=b.h5 EVENTS='50 60' roo-stress-job write.tcl
+        OUT=long.h5 EVENTS='1 9' WORDS=100000 roo-stress-job write.tcl
         for n in 1 2; do roo-stress-append sim-$n.h5 $n --threads 1; done
         cp "$CARGO_MANIFEST_DIR"/../../roo-tools/tests/fixtures/names.root ."#);
     site

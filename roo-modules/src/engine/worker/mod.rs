@@ -311,7 +311,7 @@ fn add_scribes(
         blueprint.routes.paths.iter().flat_map(|(_, modules)| modules).skip_while(|&&other| other != module);
     ensure!(
         scribes.reading.is_empty() || later.any(|&other| matches!(instances[other].role, Role::Update)),
-        "it reads, so it needs a RooEventUpdate after it"
+        "it reads, so it needs a RooEventUpdate after it; to only write, set its parameter read to false"
     );
     Ok(scribes.reading)
 }

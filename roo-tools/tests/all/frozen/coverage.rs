@@ -82,7 +82,8 @@ fn each_layout_has_every_type_in_every_compression_and_every_shape_of_branch() {
 #[test]
 fn cyclus_tables_have_every_type() {
     let columns = |set: &std::path::PathBuf| {
-        Hdf5Back::open(set.join(tables::NAME)).unwrap().schema("Everything").unwrap()
+        let back = Hdf5Back::open(set.join(tables::NAME)).unwrap();
+        Vec::from_iter(back.tables().unwrap().iter().flat_map(|table| back.schema(table).unwrap()))
     };
     assert_eq!(Names::from_iter(sets().iter().flat_map(columns).flat_map(|it| kinds(&it.ty))), all_kinds());
 }

@@ -9,7 +9,7 @@ use roo_scribes::{ConversionManager, DefScribe, Event, Placement, Target};
 use roo_utils::{ClassId, Origin};
 
 use super::links::Node;
-use super::{Folder, open, program, read_branch};
+use super::{Folder, is_format_1, open, program, read_branch};
 
 /// More than the changes of run that a stream's description holds.
 const EVENTS: u64 = 1100;
@@ -83,7 +83,7 @@ pub fn write(folder: &Folder) {
 }
 
 pub fn check(set: &Path) {
-    if set.ends_with("format-1") {
+    if is_format_1(set) {
         return;
     }
     let file = open(&set.join("identities.h5"));

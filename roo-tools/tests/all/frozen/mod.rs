@@ -28,7 +28,7 @@ use serde::de::DeserializeOwned;
 use crate::production::Folder;
 
 /// The [`digest`] of each set, from version 1. A set that is listed here is never made again.
-const DIGESTS: &[u64] = &[3426984439507949261];
+const DIGESTS: &[u64] = &[3426984439507949261, 8569719725612385087];
 
 #[test]
 fn frozen_files_read_as_they_were_written() {
@@ -121,6 +121,10 @@ fn sets() -> Vec<PathBuf> {
     let set =
         |version| Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../checks/frozen/format-{version}"));
     (1..=DIGESTS.len()).map(set).collect()
+}
+
+fn is_format_1(set: &Path) -> bool {
+    set.ends_with("format-1")
 }
 
 /// The files in and below `set` whose names match `pattern`, sorted.

@@ -5,6 +5,8 @@ use std::path::Path;
 
 use hdf5_back::{Hdf5Back, QueryableBackend, Recorder, Uuid};
 
+use roo_utils::RooRef;
+
 use super::Folder;
 use super::values::{ENTRIES, Everything, everything};
 
@@ -34,6 +36,7 @@ pub fn write(folder: &Folder) {
             recorder.datum("Shaped").add_shaped("name", &name, &[6]).add_shaped("three", &three, &[3, -1]);
         row.add_shaped("map", &map, &[3, -1, -1]).record().unwrap();
     }
+    recorder.datum("Linked").add("to", &RooRef::NULL).record().unwrap();
     recorder.close().unwrap();
 }
 

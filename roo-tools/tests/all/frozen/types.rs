@@ -4,9 +4,10 @@ use std::path::Path;
 
 use hdf5_back::{Compression, Layout, Options, Storage};
 use roo_scribes::store::NewEventFile;
+use roo_utils::RooRef;
 
 use super::values::{ENTRIES, Everything, Shape, everything, few, shape};
-use super::{Folder, close, open, open_hdf5, read_branch, write_branch};
+use super::{Folder, close, is_format_1, open, open_hdf5, read_branch, write_branch};
 
 const COMPRESSIONS: [Compression; 3] = [Compression::Zstd, Compression::Deflate, Compression::None];
 const STREAMS: [(&str, Layout); 2] = [("Columns", Layout::Columns), ("Rows", Layout::Rows)];
@@ -32,6 +33,11 @@ fn absent() -> Vec<Option<String>> {
     entries(|_| None)
 }
 
+/// From format 2 on, they have a type of their own. The files `links-*` have some that lead somewhere.
+fn references() -> Vec<Option<Vec<RooRef>>> {
+    entries(|n| Some(few(n, |_| RooRef::NULL)))
+}
+
 /// Several chunks, of numbers that gain from the shuffle and of numbers that do not.
 fn long() -> Vec<Option<(Vec<u32>, Vec<f64>)>> {
     let lists = |n: u32| {
@@ -54,6 +60,7 @@ pub fn write(folder: &Folder) {
                 write_branch(&mut stream, "gaps", storage, &gaps()),
                 write_branch(&mut stream, "optional", storage, &optional()),
                 write_branch(&mut stream, "absent", storage, &absent()),
+                write_branch(&mut stream, "references", storage, &references()),
                 write_branch(&mut stream, "long", Storage { layout, chunk_bytes: Some(2048) }, &long()),
             ];
             stream.add_entries(ENTRIES.into(), None);
@@ -73,6 +80,7 @@ pub fn check(set: &Path) {
             assert_eq!(read_branch(&file, stream, "optional"), optional());
             assert_eq!(read_branch(&file, stream, "absent"), absent());
             assert_eq!(read_branch(&file, stream, "long"), long());
+            assert!(is_format_1(set) || read_branch(&file, stream, "references") == references());
         }
         let skips_shuffle = ["0-data", "1-data"].map(|name| {
             let dataset = hdf5.dataset(&format!("Columns/long/{name}")).unwrap();
