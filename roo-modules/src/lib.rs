@@ -55,7 +55,6 @@ mod shard;
 mod summary;
 #[cfg(feature = "tcl")]
 mod tcl;
-#[doc(hidden)]
 pub mod terminal;
 mod text;
 

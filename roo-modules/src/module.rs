@@ -12,7 +12,8 @@ use crate::{Event, InputSetup, Parameters, Result};
 /// A *serial* step of a job: it sees every event, in order, and so holds the job's modules to one thread. Prefer
 /// [`Parallel`](crate::Parallel). The [crate's page](crate) has an example.
 ///
-/// A module on several paths runs once per event. An error from any method fails the job, and no output is published.
+/// A module on several paths runs once per event. An error fails the job, and no output is published, unless it comes from `event` and the module
+/// [may skip](crate::Job::set_skipping).
 #[doc(alias = "AppModule")]
 #[allow(unused_variables)]
 pub trait Module: 'static {

@@ -45,7 +45,16 @@ pub fn exception(py: Python, error: &Error) -> PyErr {
     if cause.is_some_and(|cause| cause.kind() == io::ErrorKind::OutOfMemory) {
         return PyMemoryError::new_err(error.to_string());
     }
-    let details = (format!("{:?}", error.kind()), error.to_string(), cause.and_then(io::Error::raw_os_error));
+    let kind = match error.kind() {
+        ErrorKind::Io => "Io",
+        ErrorKind::Damaged => "Damaged",
+        ErrorKind::Unsupported => "Unsupported",
+        ErrorKind::Mismatch => "Mismatch",
+        ErrorKind::NotFound => "NotFound",
+        ErrorKind::Invalid => "Invalid",
+        _ => "",
+    };
+    let details = (kind, error.to_string(), cause.and_then(io::Error::raw_os_error));
     let made = py.import("roo._errors").and_then(|errors| errors.call_method1("exception", details));
     made.map_or_else(|failure| failure, PyErr::from_value)
 }

@@ -73,7 +73,7 @@ impl Files {
     /// The data set that the stream or table `name` leads.
     fn data(&self, py: Python, name: &str) -> PyResult<Data> {
         let open = || match &self.first {
-            Some(first) if first.stream_names()[0] == name => Ok(first.clone()),
+            Some(first) if first.stream_names() == [name] => Ok(first.clone()),
             _ if self.is_database => DataSet::of_table(&self.paths, name, &self.reading),
             _ if !self.entries.contains_key(name) => {
                 Err(Error::unknown("stream", name, self.entries.keys()).at(self.paths[0].display()))

@@ -113,7 +113,13 @@ impl ConversionManager {
         self.input.open(&streams).inspect_err(|_| self.input.close())?;
         self.leading = leading;
         let has_moves = |stream: &Stream| stream.branch_names().iter().any(|name| name == Move::BRANCH);
-        self.reads_thinned |= self.outlets.is_empty() && streams.iter().any(has_moves);
+        let is_thinned = streams.iter().any(has_moves);
+        self.reads_thinned |= is_thinned && self.outlets.is_empty();
+        if is_thinned && !self.reads_thinned {
+            log::warn!(
+                "the input has thinned lists, but the output was opened first, so older references will not find their copies"
+            );
+        }
         Ok(())
     }
 
@@ -221,7 +227,7 @@ impl ConversionManager {
     }
 
     /// Completes all output files under their unfinished names.
-    pub fn seal(mut self) -> Result<Vec<(SealedFile, FileReport)>> {
+    fn seal(mut self) -> Result<Vec<(SealedFile, FileReport)>> {
         self.check()?;
         self.flush(0..self.outlets.len())?;
         self.files.seal(&self.records, &mut self.warnings)

@@ -132,17 +132,8 @@ impl DataSet {
         events
     }
 
-    /// Copies each stream of its [bookkeeping](Self::bookkeeping) into `file`.
-    pub fn copy_bookkeeping(&self, file: &mut NewEventFile) -> Result<()> {
-        self.copy_bookkeeping_of(|_| true, file)
-    }
-
-    /// Like [`copy_bookkeeping`](Self::copy_bookkeeping), for only the input files that `is_wanted`.
-    pub fn copy_bookkeeping_of(
-        &self,
-        is_wanted: impl Fn(&Path) -> bool,
-        file: &mut NewEventFile,
-    ) -> Result<()> {
+    /// Copies each stream of its [bookkeeping](Self::bookkeeping) into `file`, from the input files that `is_wanted`.
+    pub fn copy_bookkeeping(&self, is_wanted: impl Fn(&Path) -> bool, file: &mut NewEventFile) -> Result<()> {
         for data in self.bookkeeping_of(is_wanted)? {
             data.copy_leading(&Vec::from_iter(data.columns()?), file)?;
         }

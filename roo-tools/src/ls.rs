@@ -9,7 +9,7 @@ use anyhow::Result;
 use hdf5_back::{Layout, Options, Pool, Series};
 use indicatif::DecimalBytes;
 use roo_store::EventFile;
-use roo_store::{Birth, Branch, JobRecord, Omissions, Shard, Stream};
+use roo_store::{Birth, Branch, JobRecord, Omissions, Records, Shard, Stream};
 use roo_utils::Rounded;
 use serde::Serialize;
 
@@ -41,6 +41,7 @@ struct Listing {
     bytes: u64,
     streams: Vec<StreamListing>,
     run_records: Vec<String>,
+    results: Vec<String>,
     shards: Vec<Shard>,
     /// What a ROOT file has beside all this.
     omissions: Vec<String>,
@@ -87,12 +88,15 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         return tables.list(arguments.json);
     }
     let file = EventFile::open(&arguments.file, &options)?;
+    let mut totals = Records::default();
+    totals.add_totals(&file)?;
     let listing = Listing {
         file: arguments.file.display().to_string(),
         format: file.file().and_then(|file| file.format()),
         bytes: arguments.file.metadata()?.len(),
         streams: file.streams()?.iter().map(list_stream).collect::<Result<_>>()?,
         run_records: file.run_record_names().to_vec(),
+        results: totals.result_names(),
         shards: file.shards().to_vec(),
         omissions: file
             .omissions()?
@@ -144,6 +148,17 @@ fn list_birth(stream: &Stream, birth: &Birth) -> BirthListing {
     }
 }
 
+/// A branch of a ROOT file that may have gaps must be read to count them.
+fn present(branch: &Branch) -> Result<u64> {
+    const STEP: u64 = 8192;
+    if branch.series().is_some() || !branch.outline().optional {
+        return Ok(branch.series().map_or(branch.entries(), Series::present));
+    }
+    let (mut reader, all) = (branch.reader(branch.ty())?, branch.entries());
+    let count = |at: u64| Ok(reader.read(at..all.min(at + STEP))?.array.len() as u64);
+    (0..all).step_by(STEP as usize).map(count).sum()
+}
+
 fn list_branch(branch: &Branch) -> Result<BranchListing> {
     Ok(BranchListing {
         name: branch.name().to_owned(),
@@ -152,7 +167,7 @@ fn list_branch(branch: &Branch) -> Result<BranchListing> {
         ty: branch.ty().to_string(),
         split: branch.outline().layout == Layout::Columns,
         entries: branch.entries(),
-        present: branch.series().map_or(branch.entries(), Series::present),
+        present: present(branch)?,
         bits: branch.class().map(|class| class.bits.clone()).unwrap_or_default(),
         bytes: branch.stored_bytes()?,
         refers_to: sorted_once(
@@ -207,8 +222,10 @@ fn print(listing: &Listing, out: &mut impl Write) -> Result<()> {
             )?;
         }
     }
-    if !listing.run_records.is_empty() {
-        writeln!(out, "\nrun records: {}", listing.run_records.join(", "))?;
+    for (what, names) in [("run records", &listing.run_records), ("results", &listing.results)] {
+        if !names.is_empty() {
+            writeln!(out, "\n{what}: {}", names.join(", "))?;
+        }
     }
     for shards in listing.shards.chunk_by(|one, next| (one.job, one.count) == (next.job, next.count)) {
         match shards {

@@ -16,6 +16,7 @@ pub enum Reuse {
     Storage,
     /// The objects themselves. They are read and [refilled](Persistent::refill) in place, so their own lists and
     /// strings keep their memory.
+    /// A scribe that reads refills its transient objects too.
     Objects,
 }
 

@@ -151,6 +151,10 @@ impl<'a> View<'a> {
             }
             (Type::Array(_, stored), Type::Array(_, wanted)) => stored == wanted && self.item().is_sound(),
             (Type::Seq(..), Type::Seq(..)) | (Type::Option(_), Type::Option(_)) => self.item().is_sound(),
+            (Type::Map(..), Type::Map(..)) | (Type::Tuple(_), Type::Tuple(_)) => {
+                self.stored.children().len() == self.wanted.children().len()
+                    && self.members().all(|(_, member)| member.is_sound())
+            }
             _ => false,
         }
     }

@@ -11,7 +11,7 @@ pub(crate) struct Extent {
     pub stored_bytes: u64,
 }
 
-/// Cuts at the ends of extents. An extent that straddles a cut is decompressed twice, so a cut where
+/// Cuts at the ends of extents. An extent that straddles a cut stays in memory until the next read, so a cut where
 /// every extent ends is taken even if the range is only half full.
 pub(crate) fn cut(mut extents: Vec<Extent>, entries: u64, target_bytes: u64) -> Vec<Range<u64>> {
     extents.sort_unstable_by_key(|extent| extent.entries.end);

@@ -83,7 +83,7 @@ struct Names {
 
 impl Checkpoint {
     /// That of `files`, or of any others in their folders. It is the file `NAME.checkpoint` beside the first. This
-    /// touches no file, and panics if there is none.
+    /// touches no file, and panics if `files` is empty.
     pub fn of(files: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         let files = Vec::from_iter(files.into_iter().map(|file| file.as_ref().to_owned()));
         let path = files[0].with_added_extension("checkpoint");

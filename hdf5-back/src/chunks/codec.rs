@@ -24,7 +24,7 @@ pub(crate) struct Recipe {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Codec {
-    /// zstd, on the repeats that we find.
+    /// zstd, on the runs that we find.
     QuickZstd,
     /// zstd, with its own search.
     Zstd,

@@ -9,8 +9,7 @@ use crate::format::Filter;
 pub fn chunk(input: &[u8]) {
     let Some((&[way, width, copies, skipped], rest)) = input.split_first_chunk() else { return };
     let compression = [Compression::Zstd, Compression::Deflate, Compression::None][usize::from(way % 3)];
-    let filters: Vec<_> =
-        compression.filters().iter().map(|&(id, _)| Filter { id, is_optional: true }).collect();
+    let filters = Filter::all_optional(compression.filters());
     let width = usize::from(width % 24) + 1;
     let decode = |skipped, encoded: &[u8], size| {
         let (mut planes, mut bytes) = (Vec::new(), Vec::<u8>::new());

@@ -44,14 +44,13 @@ fn each_chunk_is_decoded_once_whatever_the_size_of_a_block() {
         [(1, 1, 100), (1, 2, 128), (2, 2, 7), (2, 2, 300), (4, 4, 128), (4, 8, 1000), (4, 64, 50)]
     {
         let first = reader(threads);
-        let (mut readers, mut array) = (vec![first.clone(); clones], values(0..1));
+        let mut readers = vec![first.clone(); clones];
         // Each is known as a reader from its first read on.
         readers.iter_mut().for_each(|reader| drop(reader.read(0..1).unwrap()));
         for round in (0..ENTRIES).step_by(block * clones) {
             for (at, reader) in readers.iter_mut().enumerate().rev() {
                 let [start, end] = [at, at + 1].map(|at| ENTRIES.min(round + (at * block) as u64));
-                reader.read_into(start..end, &mut array).unwrap();
-                assert_eq!(array, values(start..end));
+                assert_eq!(reader.read(start..end).unwrap(), values(start..end));
                 assert!(chunks(&first).1 <= 2 * (2 * clones + 2));
             }
         }

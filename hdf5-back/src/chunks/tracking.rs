@@ -47,7 +47,7 @@ impl ChunkWriter {
     /// Adds a chunk as it is stored, once it has passed its checksum.
     fn copy(&mut self, earlier: &Earlier, (address, size, skipped): (u64, u64, u32)) -> Result<()> {
         let (chunk_bytes, earlier) = (self.chunk_bytes, earlier.clone());
-        if size > 2 * chunk_bytes as u64 + 1024 {
+        if size > crate::format::max_encoded_bytes(chunk_bytes as u64) {
             return Err(misfit(format!("a chunk has {size} bytes")));
         }
         let place = move |earlier: &Earlier| format!("{}, byte {address}", earlier.path.display());
@@ -79,5 +79,5 @@ impl ChunkWriter {
 }
 
 fn filters_of(compression: Compression) -> Vec<Filter> {
-    compression.filters().iter().map(|&(id, _)| Filter { id, is_optional: true }).collect()
+    Filter::all_optional(compression.filters())
 }

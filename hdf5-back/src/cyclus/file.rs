@@ -2,6 +2,7 @@
 //!
 //! Its headers and its global heap have no checksums, and HDF5 1.10 crashes or hangs on damage to an attribute or to
 //! the heap. So we read those two ourselves.
+//! Unless the file is being written we also read the index of its stores, which is quicker.
 
 use std::path::Path;
 use std::sync::Arc;

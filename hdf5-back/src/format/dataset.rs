@@ -36,6 +36,18 @@ pub(crate) struct Filter {
     pub is_optional: bool,
 }
 
+impl Filter {
+    /// The filters of a dataset that we create, from their numbers and parameters.
+    pub fn all_optional(filters: &[(i32, &[u32])]) -> Vec<Self> {
+        filters.iter().map(|&(id, _)| Self { id, is_optional: true }).collect()
+    }
+}
+
+/// No codec makes much more of a chunk than it is given.
+pub(crate) fn max_encoded_bytes(decoded: u64) -> u64 {
+    decoded.saturating_mul(2).saturating_add(1024)
+}
+
 enum Layout {
     /// In these bytes of the header.
     Compact(Range<usize>),
@@ -138,8 +150,7 @@ impl Dataset {
             return Ok(u32::MAX);
         }
         let place = self.place(number)?;
-        // No codec makes much more of a chunk than it is given.
-        if place.size == 0 || place.size > size.saturating_mul(2).saturating_add(1024) {
+        if place.size == 0 || place.size > max_encoded_bytes(size) {
             return Err(damaged(format!("the chunk has {} bytes", place.size)));
         }
         self.file().read_into(place.address, place.size, out).map(|()| place.skipped)

@@ -12,7 +12,7 @@ const MASK_BATCH_LEN: u64 = 8 << 10;
 
 impl ArrayWriter {
     /// Adds the entries `entries` of `source`, present or absent. Its view must be this series' type.
-    pub fn copy(&mut self, source: &mut ArrayReader, mut entries: Range<u64>) -> Result<()> {
+    fn copy(&mut self, source: &mut ArrayReader, mut entries: Range<u64>) -> Result<()> {
         if self.schema.ty != *source.view() {
             self.schema.ty.check_same(source.view()).at(|| source.series().group().place())?;
         }

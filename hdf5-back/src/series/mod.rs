@@ -42,7 +42,7 @@ pub enum Layout {
 pub struct Storage {
     /// The layout of the values.
     pub layout: Layout,
-    /// Bytes per chunk before compression, from 8 to 64 MiB. The default is 256 KiB, or less in a file of very
+    /// Bytes per chunk before compression, from 8 bytes to 64 MiB. The default is 256 KiB, or less in a file of very
     /// many columns. A writer keeps one chunk per column in memory, and a reader three.
     pub chunk_bytes: Option<usize>,
 }

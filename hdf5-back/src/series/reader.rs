@@ -108,9 +108,8 @@ impl ArrayReader {
         bytes
     }
 
-    /// Has the pool decode the first chunk of each column, for reading that will soon begin at the first entry. A read of
-    /// that entry does so too, but only for this series.
-    pub fn prefetch(&self) {
+    /// Has the pool decode the first chunk of each column.
+    fn prefetch(&self) {
         match &self.source {
             Source::Columns(columns) => columns.for_each(ChunkReader::prefetch),
             Source::Rows(rows) => rows.prefetch(),
@@ -153,27 +152,12 @@ impl ArrayReader {
 
     /// The entries `range`, as one array of [`entry_type`](Self::entry_type).
     pub fn read(&mut self, range: Range<u64>) -> Result<Array> {
-        let mut array = Array::new(&Type::UNIT);
-        self.read_into(range, &mut array).map(|()| array)
-    }
-
-    /// Like [`read`](Self::read), but it replaces `out`, which may be any array. If that is of the same shape, as after
-    /// an earlier call, its memory is used again. After a failure it is an empty array of `()`.
-    pub fn read_into(&mut self, range: Range<u64>, out: &mut Array) -> Result<()> {
-        let (mut index, mut array) = match std::mem::replace(out, Array::new(&Type::UNIT)) {
-            Array::Option { index, items } if self.mask.is_some() => (index, *items),
-            other => (Vec::new(), other),
-        };
-        let values = self.values_of(range)?;
+        let (values, mut array) = (self.values_of(range)?, Array::new(&Type::UNIT));
         self.read_values(values, &mut array, MAX_READ_BYTES)?.ok_or_else(|| self.too_large())?;
         self.check_blanks(&array)?;
-        if let Some(mask) = &mut self.mask {
-            std::mem::swap(&mut index, &mut mask.places);
-            mask.entries = 0..0;
-            array = Array::Option { index, items: array.into() };
-        }
-        *out = array;
-        Ok(())
+        let Some(mask) = &mut self.mask else { return Ok(array) };
+        mask.entries = 0..0;
+        Ok(Array::Option { index: std::mem::take(&mut mask.places), items: array.into() })
     }
 
     /// Decodes the entries `range` onto the end of `out`, which is an array of the view. It refuses a series whose entries

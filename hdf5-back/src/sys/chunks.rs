@@ -73,7 +73,7 @@ impl ChunkedList {
         let (chunk_len, filters) =
             (creation.chunk_len.ok_or("not a list in chunks")? as u64, creation.filters);
         let dataset = super::create_dataset(group, name, datatype, &Dataspace::try_new(extent)?, creation)?;
-        let filters = filters.iter().map(|&(id, _)| Filter { id, is_optional: true }).collect();
+        let filters = Filter::all_optional(filters);
         Ok(Self { dataset, chunk_len, width: datatype.size() as u64, filters })
     }
 
@@ -120,7 +120,7 @@ impl ChunkedList {
         sync(|| unsafe {
             let mut size = 0;
             h5check(H5Dget_chunk_storage_size(dataset.id(), &start, &mut size))?;
-            if size == 0 || size > self.chunk_bytes().saturating_mul(2).saturating_add(1024) {
+            if size == 0 || size > crate::format::max_encoded_bytes(self.chunk_bytes()) {
                 return Err(format!("the chunk has {size} bytes").into());
             }
             bytes.clear();

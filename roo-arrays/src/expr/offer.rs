@@ -96,6 +96,9 @@ impl Views<'_> {
             Type::Option(item) => Type::Option(self.narrow(item, place).into()),
             Type::Array(item, size) => Type::Array(self.narrow(item, items).into(), *size),
             Type::Seq(kind, item) => Type::Seq(*kind, self.narrow(item, items).into()),
+            Type::Map(..) if items.is_some_and(|pairs| self.needed(Op::Whole, &[pairs]).is_some()) => {
+                ty.clone()
+            }
             Type::Map(key, value) => {
                 let [at_key, at_value] = [0, 1].map(|at| self.needed(Op::Field(at), &[items?]));
                 Type::Map(self.narrow(key, at_key).into(), self.narrow(value, at_value).into())

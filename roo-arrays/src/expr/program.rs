@@ -220,7 +220,7 @@ impl Program {
     /// Selects among `events`, computes the values, and hands `take` the points of the fills, in order.
     ///
     /// `arrays` holds the events for each of [`inputs`](Self::inputs), as its view or as an option of it. An error
-    /// names the first entry that has one.
+    /// in a step names the first entry that has one.
     pub fn evaluate(
         &self,
         events: &dyn Events,

@@ -117,12 +117,6 @@ impl Histogram {
         Ok(())
     }
 
-    /// Empties it, and keeps its axes.
-    pub fn clear(&mut self) {
-        self.cells.fill([0.0; 2]);
-        (self.entries, self.nans) = (0, 0);
-    }
-
     /// The axes in words, such as `50 bins from 0.48 to 0.52`.
     pub fn shape(&self) -> String {
         match &self.axes[..] {

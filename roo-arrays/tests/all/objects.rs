@@ -124,6 +124,23 @@ fn four_vectors_add_up() {
 }
 
 #[test]
+fn roots_spelling_stays_in_the_stream_that_is_named() {
+    let ty = Type::of::<Vec<Jet>>().unwrap();
+    let mut offers = ["Old", "New"].map(|stream| Offer { stream, ..Offer::new("Jet", &ty) });
+    offers[1].is_preferred = true;
+    let read = |text| query(&[], text).unwrap().bind(&offers).unwrap().inputs()[0].index;
+    assert_eq!(["Old.Jet_pt", "Old.nJet", "New.Jet_pt", "Jet_pt"].map(read), [0, 0, 1, 1]);
+}
+
+#[test]
+fn a_pair_of_a_map_keeps_its_members() {
+    let map =
+        std::collections::BTreeMap::from([(3u8, Jet { pt: 1.0, eta: 2.0, phi: 3.0, mass: 4.0, id: 5 })]);
+    let shown = show(&[branch("m", [map])], &[], "m[0]");
+    assert!(shown.contains(r#"{"pt":1.0,"eta":2.0,"phi":3.0,"mass":4.0,"id":5}"#), "{shown}");
+}
+
+#[test]
 fn a_name_that_two_streams_have_needs_its_stream() {
     let ty = Type::of::<i32>().unwrap();
     let mut offers = ["Old", "New"].map(|stream| Offer { stream, ..Offer::new("x", &ty) });
@@ -170,6 +187,7 @@ fn references_are_followed_into_any_target() {
     let links = || [vec![(0, 2), (1, 1), (0, -1)], vec![(0, 0)]];
     assert_eq!(follow(links(), "links.to->pt"), "[30.0,10.0,null] [7.0]");
     assert_eq!(follow(links(), "[floor(pt(l.to) + 0.5) for l in links if has(l.to)]"), "[30.0,10.0] [7.0]");
+    assert_eq!(follow(links(), "[default(l.to, links[0].to)->pt for l in links]"), "[30.0,10.0,30.0] [7.0]");
     assert!(follow(links(), "links.to->jet").ends_with("leads to an object that has no such field"));
     assert!(follow(links(), "links.to.pt").ends_with("write ->pt"));
     assert!(follow([vec![], vec![(1, 0)]], "links.to->pt").ends_with("is not among the inputs"));

@@ -43,7 +43,7 @@ impl Record {
         if let Some(unknown) =
             dropped.iter().filter_map(|former| former.before.as_ref()).find(|name| !is_field(name))
         {
-            return Err(Error::new(unknown.span(), "`before` names a field that the struct still has"));
+            return Err(Error::new(unknown.span(), "`before` must name a field that the struct still has"));
         }
         record.check().map(|()| record)
     }

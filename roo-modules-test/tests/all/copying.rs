@@ -10,6 +10,7 @@ use roo_utils::register_class;
 register_loader!(CopyNumberLoad: View<u64>, "Events", "event");
 register_class!(f64, class = "ScoreR");
 register_loader!(CopyScoreLoad: DefScribe<f64>, "Events", "score");
+register_loader!(CopyEventLoad: DefScribe<f64>, "Events", "event");
 register_loader!(CopyJetLoad: ClonesScribe<f64>, "Events", "Jet");
 
 struct CopyScore;
@@ -110,6 +111,20 @@ fn nanoaod_is_copied_but_no_new_list_takes_over_its_indices() -> Result<()> {
     job.output()?.keep("Events", &["Muon"])?;
     let refusal = format!("{:#}", job.run().unwrap_err());
     assert!(refusal.contains("the new branch Jet: Muon.jetIdx counts in the old Jet"), "{refusal}");
+    Ok(())
+}
+
+#[test]
+fn a_plain_scribe_cannot_take_over_a_sync_branch() -> Result<()> {
+    let (folder, mut job) = (tempfile::tempdir()?, Job::new()?);
+    job.input()?.add_stream("Events", "")?;
+    job.input()?.add_collection(case("triggers-a"));
+    job.create_path("All", &["RooCreateCM", "CopyEventLoad"])?;
+    job.set("CopyEventLoad", "read", false)?;
+    job.output()?.add_stream("Events", folder.path().join("out.h5"), &["All"])?;
+    job.output()?.keep("Events", &["*"])?;
+    let refusal = format!("{:#}", job.run().unwrap_err());
+    assert!(refusal.contains("only a SyncScribe may write it"), "{refusal}");
     Ok(())
 }
 

@@ -138,7 +138,9 @@ fn set_up_that_cannot_work_is_refused() {
     );
     check(
         "close [open a-aod.h5 w]; input_from a AOD; path create P RooCreateCM RooScribeChkLoad; events begin",
-        expect!["job.tcl:1: module RooScribeChkLoad: it reads, so it needs a RooEventUpdate after it; to only write, set its parameter read to false"],
+        expect![
+            "job.tcl:1: module RooScribeChkLoad: it reads, so it needs a RooEventUpdate after it; to only write, set its parameter read to false"
+        ],
     );
     check(
         "configure RooScribeChkLoad version 3; produce a 1",

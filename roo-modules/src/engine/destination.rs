@@ -121,7 +121,7 @@ impl Destination {
         let Some(data) = feed.data() else { return Ok(()) };
         Ok(files
             .files()
-            .try_for_each(|file| data.copy_bookkeeping_of(|path| self.own_inputs.contains(path), file))?)
+            .try_for_each(|file| data.copy_bookkeeping(|path| self.own_inputs.contains(path), file))?)
     }
 
     /// Has `files` say which shards they hold, and which `part` they are.

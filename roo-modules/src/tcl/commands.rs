@@ -181,14 +181,7 @@ impl Session {
                     }
                 }
             }
-            _ => {
-                return Err(anyhow!(
-                    usage("path", words)
-                        .to_string()
-                        .replace("path ", &format!("{} ", kind.noun()))
-                        .replace("PATH", &kind.noun().to_uppercase())
-                ));
-            }
+            _ => return Err(usage(kind.noun(), words)),
         }
         Ok(())
     }
@@ -319,10 +312,12 @@ pub(crate) fn describe(entry: &Entry, out: &mut String) -> Result<()> {
 
 /// The right forms of a subcommand, or the nearest subcommand.
 fn usage(command: &str, words: &[&str]) -> crate::Error {
+    // The help describes paths and sequences in the same lines.
+    let listed = if command == "sequence" { "path" } else { command };
     let lines = HELP
         .lines()
         .filter_map(|line| line.trim().split("  ").next())
-        .filter(|line| line.split(' ').next() == Some(command));
+        .filter(|line| line.split(' ').next() == Some(listed));
     let verbs = |line: &'static str| line.split(' ').nth(1).unwrap_or_default().split('|');
     let fitting: Vec<_> = lines
         .clone()
@@ -333,6 +328,12 @@ fn usage(command: &str, words: &[&str]) -> crate::Error {
     match words.first() {
         Some(word) if fitting.is_empty() => {
             roo_scribes::Error::unknown("subcommand", word, lines.flat_map(verbs)).into()
+        }
+        _ if listed != command => {
+            anyhow!(
+                "usage: {}",
+                fitting.join(", or ").replace("path ", "sequence ").replace("PATH", "SEQUENCE")
+            )
         }
         _ => anyhow!("usage: {}", fitting.join(", or ")),
     }

@@ -63,5 +63,5 @@ class Selection:
             self.stop if stop is None else max(start, min(self.stop, stop)),
             self.conditions + ([] if where is None else [where]),
             self.defines + defines,
-            self.lumis if lumis is None else os.path.abspath(lumis),
+            self.lumis if lumis is None else os.path.abspath(os.path.expanduser(lumis)),
         )

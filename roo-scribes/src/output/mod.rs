@@ -93,7 +93,7 @@ impl OutputFiles {
         Ok(self.files.len() - 1)
     }
 
-    /// Starts the stream of `splitter` in the file `path`, with a branch for each of its scribes.
+    /// Starts the stream of `splitter` in the file `path`, with its scribes' branches and those that it copies.
     pub fn open_stream(&mut self, splitter: &Splitter, path: &Path, options: &Options) -> Result<StreamId> {
         let name = splitter.name();
         if splitter.branch_count() == 0 {

@@ -98,6 +98,11 @@ impl Splitter {
     /// Prepares to copy the branches of `data` that `choice` names, and its sync branches, unless a scribe writes one of
     /// that name. All splitters of a stream must then [`copy`](Self::copy) with a clone.
     pub fn copier(&self, data: &DataSet, choice: &Choice) -> Result<Copier> {
+        let sync = data.sync_names(0)?;
+        if let Some(it) = self.branches.iter().find(|it| !it.is_sync && sync.contains(&it.placement.branch)) {
+            let cause = "it identifies the input's events, so only a SyncScribe may write it";
+            return Err(ErrorKind::Invalid.because(cause).at(self.place_of(&it.placement)));
+        }
         let written = Vec::from_iter(self.branches.iter().map(|branch| branch.placement.branch.as_str()));
         Copier::new(data, choice, &written).at(|| self.place())
     }

@@ -213,7 +213,11 @@ impl<T: 'static> ClassInput<T> {
 fn keep_at_most<T>(len: usize, objects: &mut Vec<T>, spares: Option<&mut Vec<T>>) {
     match (spares, len.checked_sub(objects.len())) {
         (None, _) => objects.clear(),
-        (Some(spares), None) => spares.extend(objects.drain(len..)),
+        (Some(spares), None) => {
+            spares.extend(objects.drain(len..));
+            // Lists that a module puts under the same key would add to them without end.
+            spares.truncate(objects.capacity());
+        }
         (Some(spares), Some(lacking)) => objects.extend(spares.drain(spares.len().saturating_sub(lacking)..)),
     }
 }

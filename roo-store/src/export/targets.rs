@@ -18,7 +18,7 @@ impl Targets {
     /// numbers do not depend on which thread comes first.
     pub fn of_branches(data: &DataSet, stream: &KeptStream) -> Result<Vec<Option<Self>>> {
         let new = |branch: &Outline| Self { branch: branch.clone(), names: Mutex::default() };
-        let all: Vec<_> = stream.branches.iter().map(|it| has_references(&it.ty).then(|| new(it))).collect();
+        let all: Vec<_> = stream.branches.iter().map(|it| it.ty.has_references().then(|| new(it))).collect();
         if all.iter().all(Option::is_none) {
             return Ok(all);
         }
@@ -94,10 +94,6 @@ impl Targets {
         });
         numbers.collect()
     }
-}
-
-fn has_references(ty: &Type) -> bool {
-    *ty == Type::Ref || ty.children().into_iter().any(has_references)
 }
 
 fn renumber(ty: &Type, array: &mut Array, numbers: &[u8]) {

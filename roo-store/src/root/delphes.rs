@@ -5,10 +5,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use roo_arrays::{Array, Field, Scalar, Type};
 
-use super::recipe::{
-    MAX_TARGETS, Need, Part, Recipe, into_lists, into_members, list_of_records, numbers, references,
-};
+use super::recipe::{Need, Part, Recipe, into_lists, into_members, list_of_records, numbers, references};
 use crate::Result;
+use crate::limits::MAX_TARGETS;
 
 /// In other trees a `TRef` may as well lead out of the event, so it stays a number.
 const TREE: &str = "Delphes";

@@ -10,9 +10,8 @@ use roo_arrays::{Array, Field, Scalar, Type};
 use root_reader::{RootFile, Tree};
 
 use super::collections::Names;
-use super::recipe::{
-    MAX_TARGETS, Need, Part, Recipe, into_lists, into_members, list_of_records, numbers, references,
-};
+use super::recipe::{Need, Part, Recipe, into_lists, into_members, list_of_records, numbers, references};
+use crate::limits::MAX_TARGETS;
 use crate::{ErrorKind, Result};
 
 const METADATA: &str = "podio_metadata";

@@ -193,9 +193,6 @@ pub(super) fn references(objects: &[Option<(u8, i32)>]) -> Array {
     Array::Record { len: objects.len(), fields: vec![targets, indices] }
 }
 
-/// The most branches that the references of one branch can tell apart.
-pub(super) const MAX_TARGETS: usize = 256;
-
 /// A branch that a recipe makes.
 #[derive(Clone)]
 pub(super) struct Made {

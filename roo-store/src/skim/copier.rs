@@ -18,6 +18,7 @@ pub struct Copier {
     /// It reads the columns, and after them what earlier thinnings have recorded.
     plan: Plan,
     reader: BlockReader,
+    event_bytes: u64,
 }
 
 /// Some events of a [`Copier`].
@@ -49,7 +50,7 @@ impl Copier {
         })?;
         let wanted = columns.iter().map(Wanted::from).chain(moves.iter().map(Move::wanted));
         let plan = data.plan(wanted.collect(), BlockSize::default())?;
-        Ok(Self { columns: columns.into(), reader: plan.reader(), plan })
+        Ok(Self { columns: columns.into(), reader: plan.reader(), event_bytes: plan.event_bytes(), plan })
     }
 
     /// The branches that it copies.
@@ -57,9 +58,9 @@ impl Copier {
         &self.columns
     }
 
-    /// About the bytes of one event.
+    /// About the bytes of one event, by those that it copied last.
     pub fn event_bytes(&self) -> u64 {
-        self.plan.event_bytes()
+        self.event_bytes
     }
 
     /// The events at `positions` of the data set, which ascend.
@@ -84,13 +85,15 @@ impl Copier {
             }
             done += block.selected().len();
         }
+        let bytes: usize = copied.branches.iter().map(|branch| branch.values.array.bytes()).sum();
+        self.event_bytes = bytes.checked_div(done).map_or(self.event_bytes, |bytes| bytes as u64);
         Ok(copied)
     }
 }
 
 impl Clone for Copier {
     fn clone(&self) -> Self {
-        Self { columns: self.columns.clone(), plan: self.plan.clone(), reader: self.plan.reader() }
+        Self { columns: self.columns.clone(), plan: self.plan.clone(), reader: self.plan.reader(), ..*self }
     }
 }
 

@@ -70,7 +70,7 @@ impl Move {
         for wanted in wanted {
             let BranchBlock { values, spans } = block.copy(wanted)?;
             for (event, moves) in events.iter_mut().enumerate() {
-                let span = spans[..spans.partition_point(|span| span.from <= event as u64)].last();
+                let span = crate::targets::span_at(&spans, event);
                 if let Some((at, span)) = values.place(event).zip(span) {
                     moves.extend(Self::read(&values.array, at, span)?);
                 }

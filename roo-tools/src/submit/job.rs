@@ -72,7 +72,6 @@ struct Listing {
     outputs: Vec<Output>,
     inputs: Vec<PathBuf>,
     commands: Vec<Vec<String>>,
-    #[serde(default)]
     resumable: bool,
 }
 

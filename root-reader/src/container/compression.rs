@@ -51,7 +51,7 @@ fn expand(codec: &[u8], block: &[u8], out: &mut [u8]) -> Result<usize, Box<dyn E
         b"ZS" => ZSTD.with_borrow_mut(|zstd| zstd.decompress_to_buffer(block, out))?,
         b"L4" => match block.split_first_chunk() {
             Some((&checksum, data)) if u64::from_be_bytes(checksum) == XxHash64::oneshot(0, data) => {
-                lz4_flex::block::decompress_into(data, out).map_err(|error| error.to_string())?
+                lz4::block::decompress_to_buffer(data, Some(out.len().try_into()?), out)?
             }
             _ => return Err("wrong checksum".into()),
         },

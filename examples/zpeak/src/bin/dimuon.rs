@@ -1,6 +1,6 @@
 //! Prints the mass and charge of muon pairs in imported CMS NanoAOD: `dimuon jobs/dimuon.tcl`.
 
-use roo_modules::{Event, Module, Parameters, Result, Verdict, register_loader, register_module};
+use roo_modules::{Event, FourVector, Module, Parameters, Result, Verdict, register_loader, register_module};
 use roo_scribes::ListView;
 
 #[derive(serde::Deserialize)]
@@ -22,12 +22,8 @@ impl Module for Dimuon {
 
     fn event(&mut self, event: &mut Event) -> Result<Verdict> {
         let [a, b] = event.list::<Muon>("Muon")? else { return Ok(Verdict::Fail) };
-        let [p, q] = [a, b].map(|muon| {
-            let [pt, eta, phi, mass] = [muon.pt, muon.eta, muon.phi, muon.mass].map(f64::from);
-            [mass.hypot(pt * eta.cosh()), pt * phi.cos(), pt * phi.sin(), pt * eta.sinh()]
-        });
-        let [e, x, y, z] = [0, 1, 2, 3].map(|axis| (p[axis] + q[axis]).powi(2));
-        println!("{:.3} GeV, charge {}", (e - x - y - z).sqrt(), a.charge + b.charge);
+        let [p, q] = [a, b].map(|it| FourVector::from_pt_eta_phi_mass(it.pt, it.eta, it.phi, it.mass));
+        println!("{:.3} GeV, charge {}", (p + q).mass(), a.charge + b.charge);
         Ok(Verdict::Pass)
     }
 }

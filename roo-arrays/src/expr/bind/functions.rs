@@ -141,7 +141,14 @@ impl Binder<'_> {
             otherwise.sort().is_list() && value.sort().is_list() && !self.has_optional_items(value)?;
         self.within(&[value.clone(), otherwise.clone()], &move |_, _| Ok(!is_whole), &|binder, sides| {
             let shapes = [binder.shape(&sides[0])?, binder.shape(&sides[1])?];
-            let index = binder.add(Op::Fallback, &shapes);
+            // A null reference is missing too.
+            let index = if sides[0].sort() == Sort::Ref {
+                let has = binder.has(&sides[0])?;
+                let has = binder.bools(&has)?;
+                binder.add(Op::Either, &[has, shapes[0], shapes[1]])
+            } else {
+                binder.add(Op::Fallback, &shapes)
+            };
             let picked = binder.pick(sides, index)?;
             if let Value::Leaf(leaf) = &picked {
                 binder.graph.filled.insert(leaf.id, shapes[1]);

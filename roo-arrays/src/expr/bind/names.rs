@@ -24,8 +24,8 @@ impl Binder<'_> {
         if let Some(next) = next {
             let dotted = format!("{name}.{next}");
             let is_stream = self.offers.iter().any(|offer| offer.stream == name);
-            let imported = if is_stream { self.root_name(next)? } else { None };
-            if let Some(value) = imported.or(self.own_name(&dotted)?).or(self.root_name(&dotted)?) {
+            let imported = if is_stream { self.root_name(Some(name), next)? } else { None };
+            if let Some(value) = imported.or(self.own_name(&dotted)?).or(self.root_name(None, &dotted)?) {
                 return Ok((value, 1));
             }
             if is_stream {
@@ -33,7 +33,7 @@ impl Binder<'_> {
                 return Err(unknown(&format!("branch of {name} called"), next, known));
             }
         }
-        match self.root_name(name)? {
+        match self.root_name(None, name)? {
             Some(value) => Ok((value, 0)),
             None => Err(unknown("column", name, self.known_names(name).iter().map(String::as_str))),
         }
@@ -105,7 +105,7 @@ impl Binder<'_> {
     }
 
     /// What a branch of ROOT has become on import: `Jet_pt` is `Jet.pt`, and `nJet` is `len(Jet)`.
-    fn root_name(&mut self, name: &str) -> Result<Option<Value>> {
+    fn root_name(&mut self, stream: Option<&str>, name: &str) -> Result<Option<Value>> {
         let owners =
             self.offers.iter().map(|offer| offer.name).chain(self.visible().iter().map(|it| &*it.name));
         let mut owners = Vec::from_iter(owners.filter(|owner| name.contains(owner)));
@@ -116,9 +116,15 @@ impl Binder<'_> {
             // uproot writes a counter for each member.
             let counted = name.strip_prefix(&format!("n{owner}_"));
             let is_related = is_counter || member.or(counted).is_some();
-            let Some(objects) = is_related.then(|| self.collection(owner)).transpose()?.flatten() else {
-                continue;
+            let objects = match stream {
+                _ if !is_related => None,
+                Some(stream) => {
+                    let offer = self.offers.iter().position(|it| it.stream == stream && it.name == owner);
+                    offer.map(|offer| self.branch(offer)).transpose()?
+                }
+                None => self.collection(owner)?,
             };
+            let Some(objects) = objects else { continue };
             if let Some(member) = member.and_then(|member| self.field(&objects, member).ok()) {
                 return Ok(Some(member));
             }

@@ -57,6 +57,30 @@ fn assert_comes_back(sample: &Sample, compression: Compression) {
 }
 
 #[test]
+fn a_part_of_a_map_or_a_tuple_is_read_from_an_export() {
+    let point = |names: &[&str]| {
+        Type::Struct(names.iter().map(|&it| Field::new(it, Type::of::<f32>().unwrap())).collect())
+    };
+    let holders = |inner: Type| {
+        [
+            Type::Map(Type::of::<u8>().unwrap().into(), inner.clone().into()),
+            Type::Tuple(vec![inner.clone(), inner]),
+        ]
+    };
+    for (ty, view) in holders(point(&["x", "y"])).into_iter().zip(holders(point(&["y"]))) {
+        let (folder, reading) = (Folder::new(), Reading::default());
+        let files = ["first.h5", "exported.root"].map(|name| folder.path(name));
+        Sample::of([ty].into_iter(), 20, &mut fastrand::Rng::with_seed(1)).write(&files[0]);
+        roo_store::export([&files[0]], &reading, &Export::default(), &Output::new(&files[1])).unwrap();
+        let [stored, exported] = files.map(|file| {
+            let stream = EventFile::open(file, &reading.options).unwrap().stream("Events").unwrap();
+            stream.branch("b0").unwrap().reader(&view).unwrap().read(0..20).unwrap()
+        });
+        assert_eq!(stored, exported);
+    }
+}
+
+#[test]
 fn export_and_import_bring_random_data_back_unchanged() {
     assert_comes_back(&Sample::every_type(40), Compression::Zstd);
     for seed in 0..24 {

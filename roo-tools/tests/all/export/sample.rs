@@ -50,7 +50,7 @@ impl Sample {
         Self::of(all, entries, &mut Rng::with_seed(18))
     }
 
-    fn of(types: impl Iterator<Item = Type>, entries: usize, rng: &mut Rng) -> Self {
+    pub fn of(types: impl Iterator<Item = Type>, entries: usize, rng: &mut Rng) -> Self {
         let branch = |(number, ty): (usize, Type)| {
             let mut values = Array::new(&ty);
             (0..entries).for_each(|_| push(rng, &ty, &mut values));

@@ -16,6 +16,7 @@ mod values;
 mod zeros;
 
 use std::fs;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 
 use hdf5_back::{FORMAT_VERSION, Options, Storage, Type};
@@ -28,7 +29,7 @@ use serde::de::DeserializeOwned;
 use crate::production::Folder;
 
 /// The [`digest`] of each set, from version 1. A set that is listed here is never made again.
-const DIGESTS: &[u64] = &[3426984439507949261, 8569719725612385087];
+const DIGESTS: &[u64] = &[3426984439507949261, 17611980261284738179];
 
 #[test]
 fn frozen_files_read_as_they_were_written() {
@@ -59,6 +60,12 @@ fn references_of_format_1_merge_with_todays() {
 /// `cargo xtask regress --freeze SET` keeps the set, by naming its folder in `ROO_FREEZE`.
 #[test]
 fn todays_writers_make_a_set_that_passes() {
+    // Births name the command line, which must not bring this machine's paths into a set.
+    if std::env::var_os("ROO_FREEZE").is_some() && std::env::args().next() != program().pop() {
+        let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+        again.arg0(&program()[0]).args(std::env::args().skip(1));
+        return assert!(again.status().unwrap().success());
+    }
     let folder = Folder::new();
     for write in [
         types::write,

@@ -33,9 +33,10 @@ fn absent() -> Vec<Option<String>> {
     entries(|_| None)
 }
 
-/// From format 2 on, they have a type of their own. The files `links-*` have some that lead somewhere.
+/// From format 2 on, they have a type of their own. The files `links-*` have some that lead somewhere. These
+/// are many, since a short column is not compressed.
 fn references() -> Vec<Option<Vec<RooRef>>> {
-    entries(|n| Some(few(n, |_| RooRef::NULL)))
+    entries(|n| Some(vec![RooRef::NULL; 5 * usize::from(n % 4)]))
 }
 
 /// Several chunks, of numbers that gain from the shuffle and of numbers that do not.
