@@ -104,3 +104,10 @@ def test_a_file_of_results_alone_opens(z500, tmp_path):
 def test_mistakes_raise_what_fits(z500, mistake, kind, message):
     with pytest.raises(kind, match=message):
         mistake(z500)
+
+
+def test_a_name_means_that_of_the_stream_that_was_asked_for(tmp_path):
+    roo.write(tmp_path / "two.h5", {"A": {"x": [1, -1]}, "B": {"x": [-2, 2]}})
+    files = roo.open(tmp_path / "two.h5")
+    chosen = [files[name].arrays("x", where="x > 0").x.tolist() for name in "AB"]
+    assert chosen == [[1], [2]]

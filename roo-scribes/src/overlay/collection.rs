@@ -7,7 +7,7 @@ use roo_store::{Branch, Shape};
 use roo_utils::{Class, Converter, Origin, Production, Registry, Reuse};
 
 use crate::event::Handle;
-use crate::scribes::find_class;
+use crate::scribes::{find_class, keep_at_most};
 use crate::{ErrorKind, Event, Result};
 
 /// A branch of an [`Overlay`](super::Overlay)'s data set, and the list of the event that takes its objects.
@@ -25,6 +25,7 @@ impl Overlaid {
             handle: Handle::new(key, true),
             converters: Vec::new(),
             made: Vec::new(),
+            spares: Vec::new(),
         };
         Self { branch: branch.to_owned(), list: Box::new(list) }
     }
@@ -56,8 +57,9 @@ struct Typed<T> {
     key: String,
     handle: Handle<T>,
     converters: Vec<(&'static Class, Box<dyn Converter<T>>)>,
-    /// The objects of one drawn event, on their way into the list.
+    /// Objects on their way into the list. Before that, those of an earlier event, to be refilled.
     made: Vec<T>,
+    spares: Vec<T>,
 }
 
 impl<T: 'static> List for Typed<T> {
@@ -78,7 +80,12 @@ impl<T: 'static> List for Typed<T> {
     }
 
     fn begin(&mut self, event: &mut Event) -> Result<()> {
-        self.handle.put_over(event, None).map(Vec::clear)
+        let list = self.handle.put_over(event, None)?;
+        if self.made.is_empty() {
+            std::mem::swap(list, &mut self.made);
+        }
+        list.clear();
+        Ok(())
     }
 
     fn extend(
@@ -95,12 +102,15 @@ impl<T: 'static> List for Typed<T> {
                 self.converters.len() - 1
             });
         let converter = &mut self.converters[at].1;
-        self.made.clear();
+        keep_at_most(range.len(), &mut self.made, Some(&mut self.spares));
         converter.make_transient(array, range, &mut self.made, registry)?;
         if class.has_second_pass() {
             converter.fill_pointers(&mut self.made, registry);
         }
-        self.handle.get_mut(event).expect("it was begun").append(&mut self.made);
+        match self.handle.get_mut(event).expect("it was begun") {
+            list if list.is_empty() => std::mem::swap(list, &mut self.made),
+            list => list.append(&mut self.made),
+        }
         registry.check()
     }
 }

@@ -13,6 +13,7 @@ use std::marker::PhantomData;
 use hdf5_back::{Array, Type};
 pub use placement::{Placement, Thin};
 pub(crate) use reading::find_class;
+pub(crate) use reading::keep_at_most;
 use roo_utils::{Reuse, TargetKind};
 pub use sync::SyncScribe;
 pub(crate) use thinned::ThinnedInput;

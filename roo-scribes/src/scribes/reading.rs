@@ -210,7 +210,7 @@ impl<T: 'static> ClassInput<T> {
 
 /// Leaves up to `len` old objects in `objects`, to be refilled. With no `spares` it leaves none.
 #[inline(always)]
-fn keep_at_most<T>(len: usize, objects: &mut Vec<T>, spares: Option<&mut Vec<T>>) {
+pub(crate) fn keep_at_most<T>(len: usize, objects: &mut Vec<T>, spares: Option<&mut Vec<T>>) {
     match (spares, len.checked_sub(objects.len())) {
         (None, _) => objects.clear(),
         (Some(spares), None) => {

@@ -42,6 +42,14 @@ fn assert_look_as_their_imports(files: &[PathBuf]) {
             let dump = roo().arg("dump").arg(path).output().unwrap();
             assert!(dump.status.success(), "{}", String::from_utf8_lossy(&dump.stderr));
             let streams = EventFile::open(path, &Options::default()).unwrap().streams().unwrap();
+            let listing: Value =
+                serde_json::from_str(&stdout(roo().args(["ls", "--json"]).arg(path))).unwrap();
+            let branches = listing["streams"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .flat_map(|it| it["branches"].as_array().unwrap());
+            let present = Vec::from_iter(branches.map(|branch| branch["present"].as_u64()));
             let described = streams.iter().map(|stream| {
                 let branches = stream.branches().unwrap().into_iter();
                 let spans =
@@ -55,7 +63,7 @@ fn assert_look_as_their_imports(files: &[PathBuf]) {
                     branches,
                 )
             });
-            (dump.stdout, described.collect::<Vec<_>>())
+            (dump.stdout, (described.collect::<Vec<_>>(), present))
         });
         assert!(direct.0 == copy.0, "{}", path.display());
         assert!(direct.1 == copy.1, "{}", path.display());

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use edm::model::{
     Candidate, CandidateTruth, Cluster, ClusterTruth, Header, Hit, Link, Particle, PixelHit, StripHit, Track,
 };
-use roo_modules::{Event, Job, Module, Overlaid, Overlay, Parameters, Verdict};
+use roo_modules::{Event, Job, Module, Overlaid, Overlay, Parallel, Parameters, Verdict};
 use roo_utils::{Pointers, Ptr};
 
 use super::samples::Fill;
@@ -96,7 +96,7 @@ pub fn in_order(bench: &Bench, file: PathBuf) -> Work<'_> {
 pub fn overlay(bench: &Bench, file: PathBuf) -> Work<'_> {
     Box::new(move || {
         let mut job = bench.job()?;
-        job.add_module("Mix", Mix::new)?;
+        job.add_parallel("Mix", Mix::new)?;
         job.set("Mix", "files", format!("{{{}}}", file.display()))?;
         job.create_path("Crowd", &["Mix"])?;
         job.begin(Some(EVENTS / u64::from(CROWD)))?;
@@ -109,7 +109,7 @@ const CROWD: u16 = 5;
 
 struct Mix(Overlay);
 
-impl Module for Mix {
+impl Parallel for Mix {
     fn new(parameters: &mut Parameters) -> Self {
         fn list<T: 'static>(branch: &str) -> Overlaid {
             Overlaid::new::<T>(branch, branch)
@@ -129,7 +129,7 @@ impl Module for Mix {
         Self(parameters.overlay(CROWD.into(), collections))
     }
 
-    fn event(&mut self, event: &mut Event) -> Result<Verdict> {
+    fn event(&self, event: &mut Event) -> Result<Verdict> {
         self.0.put(event, CROWD.into())?;
         Ok(Verdict::Pass)
     }

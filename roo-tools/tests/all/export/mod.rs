@@ -230,6 +230,7 @@ fn write_results(path: &Path) -> Records {
 fn results_become_histograms() {
     let folder = Folder::new();
     let records = write_results(&folder.path("results.h5"));
+    assert!(folder.ok("ls results.h5").contains("results: Z.mass, maps/deep/flavour"));
     folder.ok("export results.h5 -o results.root");
     let file = RootFile::open(folder.path("results.root")).unwrap();
     let read: Vec<_> =
