@@ -32,7 +32,7 @@ fn index(entry: u64) -> u64 {
 }
 
 fn run(entry: u64) -> Option<u64> {
-    (entry % 7 > 0).then_some(20 + entry % 2)
+    (!entry.is_multiple_of(7)).then_some(20 + entry % 2)
 }
 
 fn energy(entry: u64) -> Option<f32> {
