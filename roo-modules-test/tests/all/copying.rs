@@ -46,7 +46,9 @@ fn scoring(inputs: &[PathBuf], output: &Path) -> Result<Job> {
 }
 
 /// The sync branches, and each branch with its values, by name.
-fn contents(file: &Path) -> Result<(Vec<String>, Vec<(String, Values)>)> {
+type Contents = (Vec<String>, Vec<(String, Values)>);
+
+fn contents(file: &Path) -> Result<Contents> {
     let stream = EventFile::open(file, &Options::default())?.stream("Events")?;
     let mut branches = Vec::new();
     for name in stream.branch_names() {
