@@ -227,7 +227,7 @@ impl ConversionManager {
     }
 
     /// Completes all output files under their unfinished names.
-    fn seal(mut self) -> Result<Vec<(SealedFile, FileReport)>> {
+    pub fn seal(mut self) -> Result<Vec<(SealedFile, FileReport)>> {
         self.check()?;
         self.flush(0..self.outlets.len())?;
         self.files.seal(&self.records, &mut self.warnings)

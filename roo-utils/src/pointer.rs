@@ -174,6 +174,12 @@ impl RooRef {
 
     /// The index of a reference whose target was dropped when its collection was thinned.
     pub const DROPPED_INDEX: i32 = -2;
+
+    /// The number of the collection among its branch's targets and the place in it, or `None` if it has no target.
+    #[inline]
+    pub fn target(self) -> Option<(usize, usize)> {
+        Some((self.collection.into(), self.index.try_into().ok()?))
+    }
 }
 
 // By hand, because the derived code is not inlined into a class's.
